@@ -1,0 +1,1 @@
+"""DeepTag: image embedding, search and clustering for museums and heritage archives."""

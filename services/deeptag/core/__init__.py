@@ -1,0 +1,1 @@
+"""Domain types, errors and settings that every other package shares."""
