@@ -1,0 +1,57 @@
+"""Puts a weights file into a backbone's graph."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+from onnxruntime import GraphOptimizationLevel
+from safetensors import SafetensorError, safe_open
+
+from deeptag.backbones.registry import Backbone
+from deeptag.backbones.session import INPUT, open_session, session_options
+from deeptag.core.arrays import Vectors
+from deeptag.core.errors import WeightsUnavailable
+
+
+def float_model(backbone: Backbone, weights_path: Path) -> onnx.ModelProto:
+    """The network with every weight bound, and with batch norms and other constants folded into them."""
+    model = onnx.load(backbone.graph_path)
+    try:
+        _bind(model.graph, weights_path)
+    except (SafetensorError, ValueError, TypeError) as error:
+        raise WeightsUnavailable(
+            f"{weights_path} does not hold {backbone.name} weights like those of {backbone.repo}: {error}."
+        ) from error
+    return _folded(model)
+
+
+def _bind(graph: onnx.GraphProto, weights_path: Path) -> None:
+    with safe_open(weights_path, framework="np") as file:
+        stored = set(file.keys())
+        for slot in [value for value in graph.input if value.name != INPUT]:
+            if slot.name not in stored:
+                raise ValueError(f"it has no tensor {slot.name}")
+            tensor = _checked(slot, file.get_tensor(slot.name))
+            graph.initializer.append(numpy_helper.from_array(tensor, slot.name))
+            graph.input.remove(slot)
+
+
+def _checked(slot: onnx.ValueInfoProto, tensor: Vectors) -> Vectors:
+    shape = tuple(axis.dim_value for axis in slot.type.tensor_type.shape.dim)
+    if tensor.shape != shape:
+        raise ValueError(f"{slot.name} has shape {tensor.shape} instead of {shape}")
+    if tensor.dtype.kind != "f" or not np.isfinite(tensor).all():
+        raise ValueError(f"{slot.name} is not made of finite floating-point numbers")
+    return tensor.astype(np.float32, copy=False)
+
+
+def _folded(model: onnx.ModelProto) -> onnx.ModelProto:
+    options = session_options()
+    # Higher levels lay the weights out for this CPU, and a cache may be shared by several kinds.
+    options.graph_optimization_level = GraphOptimizationLevel.ORT_ENABLE_BASIC
+    with TemporaryDirectory() as folder:
+        options.optimized_model_filepath = str(Path(folder, "folded.onnx"))
+        open_session(model.SerializeToString(), options)
+        return onnx.load(options.optimized_model_filepath)

@@ -1,0 +1,88 @@
+"""Finished models on disk, each built once however many processes ask for it."""
+
+import hashlib
+import json
+import os
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from deeptag.backbones.embedder import ModelInfo, revision_of
+from deeptag.backbones.registry import Backbone
+from deeptag.backbones.weights import Weights, hub_weights, local_weights_path
+
+PrecisionSetting = Literal["auto", "float32"]
+
+_BUILDING_SOURCE = Path(__file__).parent / "building"
+_MODEL, _INFO = "model.onnx", "info.json"
+
+
+@dataclass(frozen=True)
+class CachedModel:
+    info: ModelInfo
+    path: Path
+
+
+def cached_model(
+    backbone: Backbone, cache_dir: Path, weights_dir: Path | None, precision: PrecisionSetting
+) -> CachedModel:
+    local_path = local_weights_path(backbone, weights_dir)
+    local = _local_weights(local_path, cache_dir) if local_path else None
+    key = _key(backbone, local.sha256 if local else backbone.sha256)
+    folder = cache_dir / f"{backbone.name}-{precision}-{key}"
+    if not (folder / _INFO).exists():
+        _build_once(backbone, local, precision, folder)
+    return CachedModel(ModelInfo(**json.loads((folder / _INFO).read_text())), folder / _MODEL)
+
+
+def _key(backbone: Backbone, weights_sha256: str | None) -> str:
+    """Covers all that a model is made from, the code that builds it included, so none is ever stale."""
+    digest = hashlib.sha256(repr((backbone, weights_sha256)).encode())
+    for path in (backbone.graph_path, backbone.calibration_path, *sorted(_BUILDING_SOURCE.glob("*.py"))):
+        if path.exists():
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _local_weights(path: Path, cache_dir: Path) -> Weights:
+    """Hash a file once, and again only after it has changed."""
+    if not path.exists():
+        return Weights.at(path)
+    status = path.stat()
+    stamp = repr((path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    note = cache_dir / "hashes" / hashlib.sha256(stamp.encode()).hexdigest()
+    if note.exists() and (sha256 := note.read_text()):
+        return Weights(path, sha256)
+    weights = Weights.at(path)
+    note.parent.mkdir(parents=True, exist_ok=True)
+    note.write_text(weights.sha256)
+    return weights
+
+
+def _build_once(backbone: Backbone, local: Weights | None, precision: PrecisionSetting, folder: Path) -> None:
+    from filelock import FileLock
+
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.parent / f"{backbone.name}.lock"):
+        if (folder / _INFO).exists():
+            return
+        weights = local or hub_weights(backbone)
+        from deeptag.backbones.building.build import build_model
+
+        draft = folder.with_suffix(".draft")
+        for leftover in (draft, folder):
+            shutil.rmtree(leftover, ignore_errors=True)
+        draft.mkdir()
+        built = build_model(backbone, weights, draft / _MODEL, allow_int8=precision == "auto")
+        info = ModelInfo(backbone.name, revision_of(backbone, weights.sha256), built, backbone.dimension)
+        (draft / _INFO).write_text(json.dumps(asdict(info)))
+        _publish(draft, folder)
+
+
+def _publish(draft: Path, folder: Path) -> None:
+    """Sync before the rename: weights lost to a power cut would load as zeros, and nothing would notice."""
+    for path in draft.iterdir():
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+    draft.rename(folder)

@@ -1,0 +1,1 @@
+"""Regenerates the committed graphs and calibrations. Needs the `train` extra."""
