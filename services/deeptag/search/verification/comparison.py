@@ -1,0 +1,70 @@
+"""The verdict on a pair of pictures, with what a registrar needs to check it."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from deeptag.search.verification.evidence import Evidence, evidence_for
+from deeptag.search.verification.fingerprint import Fingerprint
+from deeptag.search.verification.geometry import Points, area, mirroring_and_rotation
+from deeptag.search.verification.verdict import Relation, confidence, relation_shown
+
+FractionalBox = tuple[float, float, float, float]
+"""x, y, width and height, as fractions of the picture's width and height."""
+
+
+@dataclass(frozen=True)
+class Match:
+    relation: Relation
+    score: float
+    """0 to 1; orders pairs by confidence."""
+    mirrored: bool
+    """Left and right are swapped."""
+    rotation: float
+    """Degrees clockwise, above -180 and up to 180, that turn a, after mirroring, into b."""
+    scale: float
+    """A length in b over the same length in a, in the pixels that were fingerprinted."""
+    box_a: FractionalBox
+    box_b: FractionalBox
+
+    def swapped(self) -> "Match":
+        """The same match, told from b to a."""
+        rotation = self.rotation if self.mirrored or self.rotation in (0, 180) else -self.rotation
+        return replace(self, rotation=rotation, scale=1 / self.scale, box_a=self.box_b, box_b=self.box_a)
+
+
+def compare(a: Fingerprint, b: Fingerprint) -> Match | None:
+    """None unless the two are one photograph or show one thing."""
+    if _order(a) > _order(b):  # Always work in one direction, so that the caller's order cannot matter.
+        match = compare(b, a)
+        return match and match.swapped()
+    shot = None
+    for evidence in evidence_for(a, b):
+        relation = relation_shown(evidence)
+        if relation == "copy":
+            return _match(relation, evidence, a, b)
+        if relation and not shot:
+            shot = _match(relation, evidence, a, b)
+    return shot
+
+
+def _order(fingerprint: Fingerprint) -> tuple[bytes, bytes]:
+    return fingerprint.packed_keypoints, fingerprint.grey_jpeg
+
+
+def _match(relation: Relation, evidence: Evidence, a: Fingerprint, b: Fingerprint) -> Match:
+    in_a, in_b = evidence.overlay.shared_in_a, evidence.overlay.shared_in_b
+    mirrored, rotation = mirroring_and_rotation(evidence.overlay.a_to_b, in_a.mean(axis=0))
+    scale = math.sqrt(_pixels_in(in_b, b) / _pixels_in(in_a, a))
+    return Match(relation, confidence(evidence), mirrored, rotation, scale, _box(in_a, a), _box(in_b, b))
+
+
+def _pixels_in(polygon: Points, fingerprint: Fingerprint) -> float:
+    return area(polygon) / fingerprint.grey.size * fingerprint.width * fingerprint.height
+
+
+def _box(polygon: Points, fingerprint: Fingerprint) -> FractionalBox:
+    fractions = np.clip((polygon + 0.5) / fingerprint.grey.shape[::-1], 0, 1)
+    (left, top), (right, bottom) = fractions.min(axis=0).tolist(), fractions.max(axis=0).tolist()
+    return left, top, right - left, bottom - top

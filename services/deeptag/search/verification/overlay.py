@@ -1,0 +1,108 @@
+"""Two pictures laid on each other, cut to what they share and brought to one resolution."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from deeptag.search.verification.geometry import (
+    Plane,
+    Points,
+    Transform,
+    area,
+    inverse,
+    moved,
+    shared_polygon,
+    shift,
+)
+
+MIN_SHARED_PIXELS = 24 * 24
+TRACK_GRID = 10
+MIN_TRACKS = 12
+
+
+@dataclass(frozen=True)
+class Overlay:
+    a_to_b: Transform
+    shared_in_a: Points
+    shared_in_b: Points
+    a_to_canvas: Transform
+    b_to_canvas: Transform
+    detail_a: Plane
+    detail_b: Plane
+    inside: Plane
+    """1 where both pictures have pixels, away from their edges."""
+
+
+def overlay_of(a: Plane, b: Plane, a_to_b: Transform, max_area: int) -> Overlay | None:
+    in_b = shared_polygon(a, b, a_to_b)
+    if in_b is None:
+        return None
+    in_a = moved(in_b, inverse(a_to_b))
+    pixels = min(area(in_a), area(in_b), max_area)
+    if pixels < MIN_SHARED_PIXELS:
+        return None
+    # The canvas is upright in the picture that the shared area fills best: the one without mount or wall.
+    upright_in_a = area(in_a) / a.size > area(in_b) / b.size
+    to_canvas, size = _canvas(in_a if upright_in_a else in_b, pixels)
+    a_to_canvas = to_canvas if upright_in_a else to_canvas @ a_to_b
+    b_to_canvas = a_to_canvas @ inverse(a_to_b)
+    inside = np.zeros(size[::-1], np.uint8)
+    cv2.fillConvexPoly(inside, np.rint(moved(in_a, a_to_canvas)).astype(np.int32), 1)
+    return Overlay(
+        a_to_b,
+        in_a,
+        in_b,
+        a_to_canvas,
+        b_to_canvas,
+        _detail(a, a_to_canvas, size, math.sqrt(pixels / area(in_a))),
+        _detail(b, b_to_canvas, size, math.sqrt(pixels / area(in_b))),
+        cv2.erode(inside, np.ones((7, 7), np.uint8), borderValue=0),
+    )
+
+
+def _canvas(polygon: Points, pixels: float) -> tuple[Transform, tuple[int, int]]:
+    factor = math.sqrt(pixels / area(polygon))
+    low, high = polygon.min(axis=0), polygon.max(axis=0)
+    width, height = (max(1, round(float(side) * factor)) for side in high - low)
+    return shift(-0.5, -0.5) @ np.diag([factor, factor, 1]) @ shift(*-low), (width, height)
+
+
+def _detail(grey: Plane, to_canvas: Transform, size: tuple[int, int], factor: float) -> Plane:
+    """The picture on the canvas, without its pixel noise and its broad shading."""
+    source = grey.astype(np.float32)
+    if factor < 0.9:
+        source = cv2.GaussianBlur(source, (0, 0), 0.5 * math.sqrt(1 / factor**2 - 1))
+    plane = cv2.warpPerspective(source, to_canvas, size, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(cv2.GaussianBlur(plane, (5, 5), 0.8) - cv2.GaussianBlur(plane, (13, 13), 2.4))
+
+
+def tracked(overlay: Overlay) -> tuple[Transform, float] | None:
+    """A closer fit, from following patches of a into b, and the median distance by which they miss it."""
+    a, b = _trackable(overlay.detail_a), _trackable(overlay.detail_b)
+    height, width = a.shape
+    step = max(4, round(math.sqrt(a.size) / TRACK_GRID))
+    grid = np.mgrid[step // 2 : width : step, step // 2 : height : step].reshape(2, -1).T
+    starts = grid[overlay.inside[grid[:, 1], grid[:, 0]] > 0].astype(np.float32)
+    if len(starts) < MIN_TRACKS:
+        return None
+    stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02
+    ends, followed, errors = cv2.calcOpticalFlowPyrLK(
+        a, b, starts, starts.copy(), winSize=(16, 16), maxLevel=1, criteria=stop, minEigThreshold=0.01
+    )
+    good = followed.ravel() > 0
+    if good.sum() < MIN_TRACKS:
+        return None
+    good &= errors.ravel() <= np.quantile(errors.ravel()[good], 0.75)
+    correction, _ = cv2.findHomography(starts[good], ends[good], cv2.RANSAC, 0.8, maxIters=100)
+    if correction is None:
+        return None
+    misses = np.linalg.norm(moved(starts[good], correction) - ends[good], axis=1)
+    return inverse(overlay.b_to_canvas) @ correction @ overlay.a_to_canvas, float(np.median(misses))
+
+
+def _trackable(detail: Plane) -> Plane:
+    """Tracking assumes equal contrast, which toning breaks."""
+    contrast = cv2.blur(np.abs(detail), (11, 11))
+    return np.asarray(np.clip(128 + 45 * detail / (contrast + 0.5), 0, 255), np.uint8)
