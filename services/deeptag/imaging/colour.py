@@ -14,6 +14,8 @@ _PROBE_LEVELS = (0, 8, 32, 64, 128, 192, 255)
 
 
 def to_srgb(samples: Samples, mode: Mode, profile: bytes | None) -> Pixels:
+    if mode == "L":
+        return np.take(_grey_levels(profile), samples[..., 0], axis=0)
     transform = _transform(mode, profile)
     if transform is None and mode == "RGB":
         return samples
@@ -27,25 +29,29 @@ def changes_colours(mode: Mode, profile: bytes | None) -> bool:
 
 
 @lru_cache(maxsize=16)
+def _grey_levels(profile: bytes | None) -> Pixels:
+    """The colour of each level: looking it up is much quicker than transforming every pixel."""
+    ramp, transform = Image.frombytes("L", (256, 1), bytes(range(256))), _transform("L", profile)
+    return np.array(ramp.convert("RGB") if transform is None else transform.apply(ramp)).reshape(256, 3)
+
+
+@lru_cache(maxsize=16)
 def _transform(mode: Mode, profile: bytes | None) -> ImageCms.ImageCmsTransform | None:
-    if mode == "LAB":
-        return _build(ImageCms.createProfile("LAB"), mode)
     if not profile:
         return None
+    exactly = ImageCms.Flags.NOOPTIMIZE if mode == "L" else ImageCms.Flags.NONE
     try:
-        transform = _build(ImageCms.ImageCmsProfile(BytesIO(profile)), mode)
+        transform = ImageCms.buildTransform(
+            ImageCms.ImageCmsProfile(BytesIO(profile)),
+            ImageCms.createProfile("sRGB"),
+            mode,
+            "RGB",
+            ImageCms.Intent.RELATIVE_COLORIMETRIC,
+            ImageCms.Flags.BLACKPOINTCOMPENSATION | exactly,
+        )
     except (OSError, ImageCms.PyCMSError):
         return None  # as viewers do with a profile that is damaged, or made for another kind of image
     return None if mode != "CMYK" and _is_identity(transform, mode) else transform
-
-
-def _build(
-    profile: ImageCms.ImageCmsProfile | ImageCms.core.CmsProfile, mode: Mode
-) -> ImageCms.ImageCmsTransform:
-    # Lab's lookup table would be coarse in the shadows, so its colours are computed one by one.
-    flags = ImageCms.Flags.NOOPTIMIZE if mode == "LAB" else ImageCms.Flags.BLACKPOINTCOMPENSATION
-    intent = ImageCms.Intent.RELATIVE_COLORIMETRIC
-    return ImageCms.buildTransform(profile, ImageCms.createProfile("sRGB"), mode, "RGB", intent, flags)
 
 
 def _is_identity(transform: ImageCms.ImageCmsTransform, mode: Mode) -> bool:

@@ -2,7 +2,6 @@
 
 import hashlib
 import pkgutil
-import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,15 +15,13 @@ from deeptag.imaging.colour import to_srgb
 from deeptag.imaging.formats import FORMATS, SIGNATURE_BYTES, Format, format_of
 from deeptag.imaging.orientation import turn_for
 from deeptag.imaging.resampling import resample
-from deeptag.imaging.source import Source, Truncated
+from deeptag.imaging.source import Source
+from deeptag.imaging.truncation import ends_early
 
 SHORT_SIDE = 448
 LONG_SIDE = 1792
 
 _DIGEST_TILE = 256
-_ENDS_EARLY = re.compile(
-    r"truncat|premature|end of (file|data)|not enough (image )?data|\bEOF\b", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -130,7 +127,9 @@ def _check_size(width: int, height: int, max_pixels: int) -> None:
 
 
 def _cause(known: Format, error: Exception, path: Path) -> str:
-    detail = " ".join(str(error).replace(str(path), "").split())
-    if isinstance(error, Truncated) or _ENDS_EARLY.search(detail):
+    if ends_early(path, known, error):
         return f"the {known.name} data ends early (truncated file)"
-    return f"the {known.name} data is damaged or of an unsupported kind ({detail[:200] or 'no detail given'})"
+    # libvips names its operation in `message`, and says what went wrong in `detail`.
+    said = str(getattr(error, "detail", None) or error).replace(str(path), "")
+    detail = said.strip().partition("\n")[0].strip()[:200] or "no detail given"
+    return f"the {known.name} data is damaged or of an unsupported kind ({detail})"

@@ -22,10 +22,11 @@ class Turn(NamedTuple):
     def upright(self, stored: NDArray[np.uint8]) -> NDArray[np.uint8]:
         """A contiguous upright array."""
         if any(self):
-            import cv2  # many times quicker at this than NumPy
+            from deeptag.imaging.opencv import cv2  # many times quicker at this than NumPy
 
             if self.flips_x or self.flips_y:
-                stored = np.asarray(cv2.flip(stored, self.flips_x - 2 * (self.flips_x and self.flips_y)))
+                axes = -1 if self.flips_x and self.flips_y else int(self.flips_x)
+                stored = np.asarray(cv2.flip(stored, axes))
             if self.transposes:
                 stored = np.asarray(cv2.transpose(stored))
         return np.ascontiguousarray(stored)

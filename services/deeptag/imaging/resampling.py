@@ -26,7 +26,7 @@ def _crop(raster: Raster, box: Box) -> Raster:
 
 
 def _average_blocks(raster: Raster, factor: int) -> Raster:
-    import cv2
+    from deeptag.imaging.opencv import cv2
 
     factor = min(factor, *raster.samples.shape[:2])
     if factor < 2:
@@ -41,7 +41,7 @@ def _interpolate(raster: Raster, box: Box, size: tuple[int, int]) -> Samples:
 
     Together they spread each pixel as far as averaging over its area would, in much less time.
     """
-    import cv2
+    from deeptag.imaging.opencv import cv2
 
     scale_x, scale_y = box.width / size[0] / raster.step[0], box.height / size[1] / raster.step[1]
     left, top = (box.x - raster.origin[0]) / raster.step[0], (box.y - raster.origin[1]) / raster.step[1]

@@ -15,7 +15,7 @@ from deeptag.imaging.formats import Format
 Samples = NDArray[np.uint8]
 """Height x width x channels, opaque, in the file's own colour space."""
 
-Mode = Literal["L", "RGB", "CMYK", "LAB"]
+Mode = Literal["L", "RGB", "CMYK"]
 
 
 class Truncated(Exception):

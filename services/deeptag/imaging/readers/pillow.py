@@ -7,12 +7,13 @@ from PIL import ExifTags, Image
 from PIL.ImageFile import ImageFile
 
 from deeptag.core.box import Box
+from deeptag.imaging.depth import to_eight_bits
 from deeptag.imaging.source import Mode, Raster, Source
 
 # The caller's limit is checked instead, against every format's header.
 Image.MAX_IMAGE_PIXELS = None
 
-_MODES: dict[str, Mode] = {"1": "L", "L": "L", "LA": "L", "CMYK": "CMYK", "LAB": "LAB"}
+_MODES: dict[str, Mode] = {"1": "L", "L": "L", "LA": "L", "CMYK": "CMYK"}
 
 
 class PillowSource(Source):
@@ -53,6 +54,8 @@ def orientation_of(image: Image.Image) -> int:
 
 
 def raster_of(image: Image.Image, profile: bytes | None, step: int = 1) -> Raster:
+    if image.mode.startswith("I;16"):
+        return Raster(np.atleast_3d(to_eight_bits(np.asarray(image))), "L", profile, (step, step))
     mode = _MODES.get(image.mode, "RGB")
     if image.has_transparency_data:
         layer = image.convert(mode + "A")
