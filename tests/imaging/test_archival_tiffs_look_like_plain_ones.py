@@ -43,6 +43,8 @@ COLOUR_FORMS = {
     "predictor": (deepen(RGB), {"compression": "zlib", "predictor": True}),
     "12 bits in 16": (deepen(RGB) >> 4, {}),
     "12 bits in 16 with sRGB": (deepen(RGB) >> 4, {"iccprofile": srgb_profile()}),
+    "12 bits in 16 with full alpha": (np.dstack([deepen(RGB) >> 4, deepen(GREY | 255)]), {}),
+    "lzma": (RGB, {"compression": "lzma"}),
     "10 bits in 16": (deepen(RGB) >> 6, {}),
     "8 bits in 16": (RGB.astype(np.uint16), {}),
     "32 bits": (RGB.astype(np.uint32) * 0x01010101, {}),
@@ -90,12 +92,13 @@ def test_premultiplied_alpha(tmp_path, widen):
 
 
 @pytest.mark.parametrize(("dtype", "scales"), [("u1", (2.55, 1, 1)), ("u2", (655.35, 256, 256))])
-def test_lab_is_relative_to_d50(tmp_path, dtype, scales):
+@pytest.mark.parametrize(("encoding", "centre"), [("cielab", 0), ("icclab", 128)])
+def test_lab_is_relative_to_d50(tmp_path, dtype, scales, encoding, centre):
     xyz = srgb_to_linear(RGB / 255) @ SRGB_PRIMARIES.T / SRGB_PRIMARIES.sum(axis=1)
     x, y, z = np.moveaxis(np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116), 2, 0)
-    lab = np.dstack([116 * y - 16, 500 * (x - y), 200 * (y - z)])
+    lab = np.dstack([116 * y - 16, 500 * (x - y) + centre, 200 * (y - z) + centre])
     path = save_tiff(
-        tmp_path / "a", np.rint(lab * scales).astype(int).astype(dtype), "cielab", compression="zlib"
+        tmp_path / "a", np.rint(lab * scales).astype(int).astype(dtype), encoding, compression="zlib"
     )
     assert_close(pixels_of(path), RGB, 1.5)
 
@@ -119,6 +122,12 @@ def test_a_press_profile_is_applied(tmp_path, suffix):
     assert_close(pixels_of(path), muted, 8)
     with Image.open(path) as inks:
         assert np.abs(np.asarray(inks.convert("RGB"), float) - muted).mean() > 12
+
+
+@pytest.mark.parametrize("compression", ["tiff_lzw", "jpeg", None])
+def test_luma_and_chroma(tmp_path, compression):
+    path = save(tmp_path / "a.tif", Image.fromarray(RGB).convert("YCbCr"), compression=compression)
+    assert_close(pixels_of(path), RGB, 2)
 
 
 def test_old_style_jpeg(tmp_path):

@@ -85,6 +85,11 @@ def test_an_embedded_profile_is_applied(tmp_path, name):
     assert_close(pixels_of(path), scene(), tolerance + 0.5)
 
 
+def test_jpeg_2000_that_starts_off_its_grids_origin(tmp_path):
+    path = save(tmp_path / "a.jp2", scene(901, 901), offset=(5, 7), tile_size=(512, 512), tile_offset=(0, 0))
+    assert_close(pixels_of(path), scene(448, 448), 1)
+
+
 def test_a_profile_in_jpeg_2000_is_applied(tmp_path):
     data = save(tmp_path / "a.jp2", scene()[..., [1, 2, 0]]).read_bytes()
     header, colour, profile = data.index(b"jp2h") - 4, data.index(b"colr") - 4, rotated_profile()
@@ -128,11 +133,14 @@ def test_inks_without_a_profile_are_complements(tmp_path, name):
 
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".jp2"])
 @pytest.mark.parametrize("channels", [1, 3, 4])
-def test_sixteen_bits_keep_their_black_and_white(tmp_path, suffix, channels):
+@pytest.mark.parametrize("bits", [12, 16])
+def test_deep_samples_keep_their_black_and_white(tmp_path, suffix, channels, bits):
+    if (suffix, channels, bits) == (".jp2", 4, 12):
+        pytest.skip("JPEG 2000 with alpha is taken at the depth that it declares")
     plain = scene()
     plain[:20, :20], plain[:20, 20:40] = 255, 0
     plain = np.dstack([plain[..., 0]] * 3) if channels == 1 else plain
-    samples = deepen(np.dstack([plain[..., ::-1], np.full((64, 96), 255)])[..., :channels])
+    samples = deepen(np.dstack([plain[..., ::-1], np.full((64, 96), 255)])[..., :channels]) >> (16 - bits)
     lossless = [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000] if suffix == ".jp2" else []
     cv2.imwrite(str(tmp_path / f"a{suffix}"), samples, lossless)
     assert np.abs(pixels_of(tmp_path / f"a{suffix}") - plain.astype(int)).max() <= 1

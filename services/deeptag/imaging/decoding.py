@@ -53,7 +53,7 @@ def pixel_digest(path: Path, *, max_pixels: int) -> str:
     It is taken over the hashes of the upright image's tiles, so that a file stored on its side
     can be read in strips like any other.
     """
-    tiles = {}
+    tiles: dict[tuple[int, int], bytes] = {}
     with _opened(path, max_pixels) as (source, _):
         turn, rows = turn_for(source.orientation), source.size[1]
         cuts = [*range(0, rows, _DIGEST_TILE), rows]

@@ -1,7 +1,7 @@
 """The JPEG that is kept of every picture, and thumbnails of it."""
 
 import numpy as np
-import simplejpeg
+import simplejpeg  # type: ignore[import-untyped]
 from PIL import Image
 
 from deeptag.core.arrays import Pixels

@@ -11,9 +11,10 @@ from PIL import Image
 from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile
 
 from deeptag.core.box import Box
+from deeptag.imaging.depth import to_eight_bits
 from deeptag.imaging.readers.patched import PatchedFile, Patches
 from deeptag.imaging.readers.pillow import raster_of
-from deeptag.imaging.source import Raster, Source, Truncated, halvings
+from deeptag.imaging.source import Raster, Samples, Source, Truncated, halvings
 
 _START, _SIZE, _CODING_STYLE, _START_OF_TILE = b"\xff\x4f", 0xFF51, 0xFF52, 0xFF90
 _ICC_METHODS = (2, 3)
@@ -23,7 +24,7 @@ class Jpeg2000Source(Source):
     def __init__(self, path: Path) -> None:
         self._path = path
         self._profile: bytes | None = None
-        self._levels = 0
+        self._levels = self._bits = 0
         self._deep_components: dict[int, bytes] = {}
         with path.open("rb") as file:
             self.size = Jpeg2KImageFile(file).size
@@ -37,6 +38,8 @@ class Jpeg2000Source(Source):
         image = self._decode(level, {})
         if self._deep_components and image.mode != "I;16":
             image = self._mend_highlights(image, level)
+            if self._is_twelve_bits_in_sixteen(image):
+                return Raster(self._decode_at_full_depth(), "RGB", self._profile)
         return raster_of(image, self._profile, 1 << level)
 
     def _decode(self, level: int, patches: Patches) -> Image.Image:
@@ -64,6 +67,18 @@ class Jpeg2000Source(Source):
         samples[bright & (samples == 0)] = 255
         return Image.frombytes(image.mode, image.size, samples.tobytes())
 
+    def _is_twelve_bits_in_sixteen(self, image: Image.Image) -> bool:
+        return (
+            self._bits == 16 and image.mode == "RGB" and bool(np.asarray(image).max() < 32)
+        )  # 16, and ringing
+
+    def _decode_at_full_depth(self) -> Samples:
+        """Pillow keeps only a colour sample's top 8 bits. OpenCV keeps all, but has no reduced levels."""
+        from deeptag.imaging.opencv import cv2
+
+        samples = cv2.imdecode(np.fromfile(self._path, np.uint8), cv2.IMREAD_UNCHANGED)
+        return to_eight_bits(np.asarray(samples, np.uint16)[..., ::-1])
+
     def _read_boxes(self, file: BinaryIO) -> None:
         """Find the profile, which Pillow does not report, and stop inside the codestream."""
         file.seek(0)
@@ -82,10 +97,12 @@ class Jpeg2000Source(Source):
                 file.seek(length, io.SEEK_CUR)
 
     def _read_main_header(self, file: BinaryIO) -> None:
+        displaced = False  # Pillow fails to reduce a picture that does not start at its grid's origin
         for marker, offset, segment in _segments(file):
-            if marker == _CODING_STYLE:
+            if marker == _CODING_STYLE and not displaced:
                 self._levels = segment[5]
             elif marker == _SIZE:
+                displaced, self._bits = any(segment[10:18]), (segment[36] & 0x7F) + 1
                 depths = {offset + index: segment[index] for index in range(36, len(segment), 3)}
                 self._deep_components = {
                     at: bytes([depth & 0x80 | 7]) for at, depth in depths.items() if depth & 0x7F > 7

@@ -40,8 +40,8 @@ def open_tiff(path: Path) -> Source:
             return RawSource(path, DNG if tiff.pages.first.is_dng else RAW)
         main = next((index for index, (_, page) in enumerate(directories) if not page.is_reduced), 0)
         page = directories[main][1]
-        if page.compression == COMPRESSION.OJPEG or page.bitspersample == 12:
-            return _LegacyTiffSource(path, page)
+        if _is_beyond_libvips(page):
+            return _PillowTiffSource(path, page)
         if _data_end(page) > tiff.filehandle.size:
             raise Truncated
         return _TiffSource(path, directories[main:])
@@ -64,18 +64,24 @@ class _TiffSource(VipsSource):
         enough = (entry for entry in self._levels if entry[1].imagewidth * shrink >= self.size[0])
         options, page = min(enough, key=lambda entry: entry[1].imagewidth)
         options = {**options, "unlimited": True}  # else a strip stops at 50 MB; the pixel limit bounds it
-        if page.photometric == PHOTOMETRIC.CIELAB and page.bitspersample == 8:
-            return self._eight_bit_lab(page, options)
+        if page.photometric in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB) and page.dtype in ("u1", "u2"):
+            return self._lab(page, options)
         if _needs_planes_apart(page):
             return self._plane_by_plane(page, options)
         return self._load(file_source(self._path), **options)
 
-    def _eight_bit_lab(self, page: TiffPage, options: dict[str, int]) -> pyvips.Image:
-        """libvips 8.18 refuses these, so it is shown them as RGB, which yields the bytes as stored."""
+    def _lab(self, page: TiffPage, options: dict[str, int]) -> pyvips.Image:
+        """Show libvips the samples as RGB: 8.18 refuses 8-bit Lab, and misreads the ICC encoding."""
         stored = self._load(self._view(_retag(page, PhotometricInterpretation=[PHOTOMETRIC.RGB])), **options)
-        lightness, signed = stored[0] * (32767 / 255), stored[1:3].copy(format="char") * 256
-        bands = [signed, stored[3] * (32767 / 255)] if stored.bands > 3 else [signed]
-        return lightness.bandjoin(bands).cast("short").copy(interpretation="labs")
+        levels = 1 << page.bitspersample
+        if page.photometric == PHOTOMETRIC.ICCLAB:
+            signed = stored[1:3] - levels // 2
+        else:
+            signed = stored[1:3].copy(format="char" if levels == 256 else "short")
+        unsigned = stored * (32767 / (levels - 1))
+        alpha = [unsigned[3]] if stored.bands > 3 else []
+        lab = unsigned[0].bandjoin([signed * (65536 / levels), *alpha])
+        return lab.cast("short").copy(interpretation="labs")
 
     def _plane_by_plane(self, page: TiffPage, options: dict[str, int]) -> pyvips.Image:
         """Show libvips each plane as a grey file: it refuses planar tiles, and holds planar strips whole."""
@@ -101,8 +107,8 @@ class _TiffSource(VipsSource):
         return source
 
 
-class _LegacyTiffSource(Source):
-    """Old-style JPEG and packed 12-bit grey, which only Pillow reads. It turns them upright itself."""
+class _PillowTiffSource(Source):
+    """The rare forms that only Pillow reads. It decodes them whole, and turns them upright itself."""
 
     def __init__(self, path: Path, page: TiffPage) -> None:
         from PIL.TiffImagePlugin import TiffImageFile
@@ -139,6 +145,14 @@ def _is_sensor_data(page: TiffPage) -> bool:
     return (
         page.photometric in (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
         or page.compression in _MAKERS_COMPRESSIONS
+    )
+
+
+def _is_beyond_libvips(page: TiffPage) -> bool:
+    return (
+        page.compression in (COMPRESSION.OJPEG, COMPRESSION.LZMA, COMPRESSION.ZSTD)
+        or page.bitspersample == 12
+        or (page.photometric == PHOTOMETRIC.YCBCR and page.compression != COMPRESSION.JPEG)
     )
 
 

@@ -72,28 +72,32 @@ class VipsSource(Source):
     def _develop(self, image: pyvips.Image, shrink: float, factor: int) -> tuple[pyvips.Image, bytes | None]:
         """Opaque 8-bit samples, `factor` times smaller, and the profile that is left to apply to them."""
         if image.interpretation in ("lab", "labs"):
-            lab = _shrunk(self._opaque(image), factor).colourspace("lab")
+            lab = _shrunk(self._opaque(image, 32767 if image.format == "short" else 255), factor).colourspace(
+                "lab"
+            )
             return lab.icc_export(output_profile="srgb", intent="relative"), None
         if image.format == "uchar":
-            return _shrunk(self._opaque(image), factor), self._profile
-        managed = changes_colours(_MODES[_colour_bands(image)], self._profile)
-        white = 65535 if managed and image.format == "ushort" else self._white_level(shrink)
+            return _shrunk(self._opaque(image, 255), factor), self._profile
+        bands = _colour_bands(image)
+        managed = changes_colours(_MODES[bands], self._profile)
+        white = 65535 if managed and image.format == "ushort" else self._white_level(shrink, 0, bands)
+        if white != 65535 and self._has_alpha(image):  # alpha may fill the 16 bits that the colours do not
+            image = image[:bands].bandjoin(image[bands] * (white / self._white_level(shrink, bands, 1)))
         image = _shrunk(self._opaque(image, white), factor)
         if managed:  # at full depth, or the shadows of a linear or wide-gamut master would band
             return _deep_to_srgb(image, white, self._profile), None
         return image.linear(255 / white, 0.5, uchar=True), None
 
-    def _opaque(self, image: pyvips.Image, white: float = 255) -> pyvips.Image:
+    def _opaque(self, image: pyvips.Image, white: float) -> pyvips.Image:
         bands = _colour_bands(image)
         if not self._has_alpha(image):
             return image if image.bands == bands else image.extract_band(0, n=bands)
         paper = {"cmyk": [0], "lab": [100, 0, 0], "labs": [32767, 0, 0]}.get(image.interpretation, [white])
-        opaque = 32767 if image.interpretation == "labs" else white
-        return image.extract_band(0, n=bands + 1).flatten(background=paper, max_alpha=opaque)
+        return image.extract_band(0, n=bands + 1).flatten(background=paper, max_alpha=white)
 
-    def _white_level(self, shrink: float) -> float:
+    def _white_level(self, shrink: float, first_band: int, bands: int) -> float:
         """Judged on the whole picture, so that a dark box of it stays dark."""
-        image = self._level(shrink)
+        image = self._level(shrink).extract_band(first_band, n=bands)
         return white_level(_fetch(image, [*range(0, image.height, _SCAN_ROWS), image.height]))
 
 
