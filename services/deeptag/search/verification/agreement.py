@@ -1,4 +1,4 @@
-"""Where two overlaid pictures agree, and where they contradict each other."""
+"""How much of two overlaid pictures agrees, and whether any part contradicts it."""
 
 import math
 from dataclasses import dataclass
@@ -6,78 +6,56 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from deeptag.search.verification.edges import EdgeMap
 from deeptag.search.verification.geometry import Plane
-from deeptag.search.verification.overlay import Overlay
 
-CELL = 4
-FAINT_SLOPE = 0.35  # Grey levels a pixel; compression alone leaves slopes below this.
 TEXTURED = 0.25
 AGREES = 0.7
-CONTRADICTS = 0.4
+DIFFERS = 0.35
+PATCH = 0.2
+"""The side of the smallest thing that counts as an object, over the side of the shared area."""
 
 
 @dataclass(frozen=True)
 class Agreement:
+    """All but `peak` give most of their weight to the middle, where the subject is."""
+
+    peak: float
+    """The likeness of edge directions that the best quarter of the textured cells reach."""
     likeness: float
-    """Median agreement of edge directions, -1 to 1, where both pictures have edges."""
-    central_likeness: float
-    """The mean of that agreement, with most of the weight on the middle of the shared area."""
-    agreeing: float
-    """The share of the shared area that has the same edges in both."""
-    central_agreeing: float
-    """That share, with most of the weight on the middle."""
-    contradiction: float
-    """How far the worst object-sized patch near the middle has different edges in each, 0 to 1."""
-    unmatched: float
-    """The same, counting also edges that only one picture has."""
+    """Its mean where both pictures have edges."""
+    extent: float
+    """The share of the area that has the same edges in both."""
+    conflict: float
+    """In the worst patch, how far each picture has edges that the other lacks. A watermark only adds edges."""
+    gap: float
+    """In the worst patch, the share that has edges and no agreement."""
 
 
-def cell_maps(overlay: Overlay) -> tuple[Plane, Plane, Plane, Plane]:
-    (ax, ay, a_strength), (bx, by, b_strength) = _edges(overlay.detail_a), _edges(overlay.detail_b)
-    inside = overlay.inside.astype(np.float32)
-    covered = _cells(inside)
-    both = _cells(a_strength * b_strength * inside)
-    either = _cells(np.maximum(a_strength, b_strength) ** 2 * inside)
-    likeness = _cells((ax * bx + ay * by) * inside) / (both + 1e-6)
-    return likeness, both / (covered + 1e-6), either / (covered + 1e-6), covered > 0.5
-
-
-def agreement_of(overlay: Overlay) -> Agreement | None:
-    likeness, both, either, inside = cell_maps(overlay)
-    textured = inside & (both > TEXTURED)
+def agreement_of(edges: EdgeMap) -> Agreement | None:
+    textured = edges.inside & (edges.both > TEXTURED)
     if not textured.any():
         return None
-    agrees = textured & (likeness > AGREES)
-    middle = _middle(inside.shape) * inside
+    middle = _middle(textured.shape)
+    differs = edges.inside & (edges.likeness < DIFFERS)
+    conflict = np.minimum(
+        *(_in_patches(lost * (edges.inside & (edges.likeness < AGREES))) for lost in edges.lost)
+    )
+    nearness = np.minimum(1, 2 * middle)
     return Agreement(
-        likeness=float(np.median(likeness[textured])),
-        central_likeness=float(np.average(likeness[textured], weights=(middle * both)[textured])),
-        agreeing=float(agrees.sum() / inside.sum()),
-        central_agreeing=float(middle[agrees].sum() / middle.sum()),
-        contradiction=_worst_patch(textured & (likeness < CONTRADICTS)),
-        unmatched=_worst_patch(inside & (either > 2 * TEXTURED) & (likeness < CONTRADICTS)),
+        peak=float(np.quantile(edges.likeness[textured], 0.75)),
+        likeness=float(np.average(edges.likeness[textured], weights=(middle * edges.both)[textured])),
+        extent=float(middle[textured & (edges.likeness > AGREES)].sum() / middle[edges.inside].sum()),
+        conflict=float((nearness * conflict).max()),
+        gap=float((nearness * _in_patches(differs & (edges.either > 0.4))).max()),
     )
 
 
-def _edges(detail: Plane) -> tuple[Plane, Plane, Plane]:
-    """Gradients that level off at length 1, so that neither toning nor a bold overlay sways them much."""
-    x, y = (cv2.Sobel(detail, cv2.CV_32F, dx, 1 - dx, scale=1 / 8) for dx in (1, 0))
-    squared = x * x + y * y
-    scale = 1 / np.sqrt(squared + FAINT_SLOPE**2)
-    return x * scale, y * scale, np.sqrt(squared) * scale
-
-
-def _cells(plane: Plane) -> Plane:
-    side = 2 * CELL + 1
-    return cv2.blur(plane, (side, side))[CELL // 2 :: CELL, CELL // 2 :: CELL]
-
-
-def _middle(shape: tuple[int, ...], spread: float = 0.2) -> Plane:
-    rows, columns = (np.exp(-0.5 * (np.linspace(-0.5, 0.5, side) / spread) ** 2) for side in shape)
+def _middle(shape: tuple[int, ...]) -> Plane:
+    rows, columns = (np.exp(-0.5 * (np.linspace(-0.5, 0.5, side) / 0.2) ** 2) for side in shape)
     return np.outer(rows, columns)
 
 
-def _worst_patch(marked: Plane) -> float:
-    side = max(3, round(0.2 * math.sqrt(marked.size)))
-    density = cv2.blur(marked.astype(np.float32), (side, side), borderType=cv2.BORDER_CONSTANT)
-    return float((density * np.minimum(1, 1.6 * _middle(marked.shape))).max())
+def _in_patches(plane: Plane) -> Plane:
+    side = max(5, round(PATCH * math.sqrt(plane.size)))
+    return cv2.blur(plane.astype(np.float32), (side, side), borderType=cv2.BORDER_CONSTANT)

@@ -35,14 +35,23 @@ def alignments(a: Fingerprint, b: Fingerprint) -> list[Alignment]:
 def _by_keypoints(a: Fingerprint, b: Fingerprint) -> Iterator[Alignment]:
     if min(len(a.keypoints), len(b.keypoints)) < MIN_SUPPORT:
         return
-    kept, negated = (ours @ theirs.T for ours, theirs in zip(a.descriptors, b.descriptors, strict=True))
-    for mirrored, cosines in (False, kept + negated), (True, kept - negated):
-        in_a, in_b = _distinct_matches(cosines)
+    for mirrored, (in_a, in_b) in enumerate(map(_distinct_matches, _cosines(a, b))):
         source = a.keypoints[in_a]
         if mirrored:
             source = source * np.array([-1, 1, 1, -1], np.float32) + np.array([0, 0, 0, 180], np.float32)
         for transform, support in _consensuses(source, b.keypoints[in_b]):
             yield Alignment(transform * (-1 if mirrored else 1, 1, 1), support)
+
+
+def _cosines(a: Fingerprint, b: Fingerprint) -> NDArray[np.float32]:
+    """Of every descriptor of a with every one of b: as a is, then mirrored. Both for the price of one."""
+    cosines = np.empty((2, len(a.keypoints), len(b.keypoints)), np.float32)
+    for ours, theirs, product in zip(a.descriptors, b.descriptors, cosines, strict=True):
+        np.matmul(ours, theirs.T, out=product)
+    kept, negated = cosines
+    kept += negated
+    cv2.addWeighted(kept, 1, negated, -2, 0, dst=negated)
+    return cosines
 
 
 def _distinct_matches(cosines: NDArray[np.float32]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 from deeptag.search.verification.agreement import Agreement, agreement_of
 from deeptag.search.verification.alignment import Alignment, alignments
+from deeptag.search.verification.edges import edge_map
 from deeptag.search.verification.fingerprint import Fingerprint
 from deeptag.search.verification.geometry import Plane, area
-from deeptag.search.verification.overlay import Overlay, overlay_of, tracked
+from deeptag.search.verification.overlay import Overlay, overlay_of
+from deeptag.search.verification.tracking import Fit, closer_fit
 
 MAX_ALIGNMENTS = 4
 GLANCE_AREA = 110 * 110
 CLOSE_AREA = 200 * 200
-WORTH_A_CLOSE_LOOK = 0.45
+WORTH_A_CLOSE_LOOK = 0.4
 
 
 @dataclass(frozen=True)
@@ -21,8 +23,7 @@ class Evidence:
     agreement: Agreement
     support: int
     """Keypoints that the alignment brings together."""
-    drift: float
-    """Pixels by which patches typically miss the alignment."""
+    fit: Fit | None
     coverage: float
     """The shared area as a share of the picture that it fills best."""
     glance: Agreement
@@ -37,13 +38,12 @@ def evidence_for(a: Fingerprint, b: Fingerprint) -> Iterator[Evidence]:
 
 def _examine(a: Plane, b: Plane, alignment: Alignment) -> Evidence | None:
     glance = overlay_of(a, b, alignment.a_to_b, GLANCE_AREA)
-    rough = glance and agreement_of(glance)
-    if not glance or not rough or rough.central_likeness < WORTH_A_CLOSE_LOOK:
+    rough = glance and agreement_of(edge_map(glance))
+    if not glance or not rough or rough.likeness < WORTH_A_CLOSE_LOOK:
         return None
-    a_to_b, drift = tracked(glance) or (alignment.a_to_b, 0.0)
-    overlay = overlay_of(a, b, a_to_b, CLOSE_AREA)
-    agreement = overlay and agreement_of(overlay)
+    overlay = overlay_of(a, b, (closer_fit(glance) or alignment).a_to_b, CLOSE_AREA)
+    agreement = overlay and agreement_of(edge_map(overlay))
     if not overlay or not agreement:
         return None
     coverage = max(area(overlay.shared_in_a) / a.size, area(overlay.shared_in_b) / b.size)
-    return Evidence(overlay, agreement, alignment.support, drift, coverage, rough)
+    return Evidence(overlay, agreement, alignment.support, closer_fit(overlay), coverage, rough)

@@ -18,8 +18,6 @@ from deeptag.search.verification.geometry import (
 )
 
 MIN_SHARED_PIXELS = 24 * 24
-TRACK_GRID = 10
-MIN_TRACKS = 12
 
 
 @dataclass(frozen=True)
@@ -76,33 +74,3 @@ def _detail(grey: Plane, to_canvas: Transform, size: tuple[int, int], factor: fl
         source = cv2.GaussianBlur(source, (0, 0), 0.5 * math.sqrt(1 / factor**2 - 1))
     plane = cv2.warpPerspective(source, to_canvas, size, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(cv2.GaussianBlur(plane, (5, 5), 0.8) - cv2.GaussianBlur(plane, (13, 13), 2.4))
-
-
-def tracked(overlay: Overlay) -> tuple[Transform, float] | None:
-    """A closer fit, from following patches of a into b, and the median distance by which they miss it."""
-    a, b = _trackable(overlay.detail_a), _trackable(overlay.detail_b)
-    height, width = a.shape
-    step = max(4, round(math.sqrt(a.size) / TRACK_GRID))
-    grid = np.mgrid[step // 2 : width : step, step // 2 : height : step].reshape(2, -1).T
-    starts = grid[overlay.inside[grid[:, 1], grid[:, 0]] > 0].astype(np.float32)
-    if len(starts) < MIN_TRACKS:
-        return None
-    stop = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02
-    ends, followed, errors = cv2.calcOpticalFlowPyrLK(
-        a, b, starts, starts.copy(), winSize=(16, 16), maxLevel=1, criteria=stop, minEigThreshold=0.01
-    )
-    good = followed.ravel() > 0
-    if good.sum() < MIN_TRACKS:
-        return None
-    good &= errors.ravel() <= np.quantile(errors.ravel()[good], 0.75)
-    correction, _ = cv2.findHomography(starts[good], ends[good], cv2.RANSAC, 0.8, maxIters=100)
-    if correction is None:
-        return None
-    misses = np.linalg.norm(moved(starts[good], correction) - ends[good], axis=1)
-    return inverse(overlay.b_to_canvas) @ correction @ overlay.a_to_canvas, float(np.median(misses))
-
-
-def _trackable(detail: Plane) -> Plane:
-    """Tracking assumes equal contrast, which toning breaks."""
-    contrast = cv2.blur(np.abs(detail), (11, 11))
-    return np.asarray(np.clip(128 + 45 * detail / (contrast + 0.5), 0, 255), np.uint8)

@@ -8,15 +8,21 @@ Relation = Literal["copy", "another_shot"]
 
 
 def relation_shown(evidence: Evidence) -> Relation | None:
-    agreement = evidence.agreement
-    if evidence.coverage < 0.25 or agreement.central_agreeing < 0.12 or agreement.contradiction > 0.5:
+    agreement, fit = evidence.agreement, evidence.fit
+    if (
+        evidence.coverage < 0.25
+        or agreement.extent < 0.15
+        or agreement.conflict > 0.22
+        or agreement.gap > 0.85
+    ):
         return None
-    if agreement.likeness > 0.9 and agreement.central_likeness > 0.7:
+    rigid = fit and (fit.drift < 0.2 or (fit.bend < 0.35 and fit.drift < 0.8))
+    if rigid and agreement.peak > 0.85 and agreement.likeness > 0.65:
         return "copy"
-    if evidence.support >= 25 and agreement.central_likeness > 0.65:
+    if evidence.support >= 25 and agreement.likeness > 0.65 and agreement.extent > 0.35:
         return "another_shot"
     return None
 
 
 def confidence(evidence: Evidence) -> float:
-    return max(0.0, (evidence.agreement.likeness + evidence.agreement.central_likeness) / 2)
+    return max(0.0, (evidence.agreement.likeness + evidence.agreement.peak) / 2)
