@@ -183,7 +183,7 @@ def test_a_thumbnail_that_comes_first_is_passed_over(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
-@pytest.mark.parametrize(("shape", "layout"), [((9000, 12000, 3), "contig"), ((3, 9000, 12000), "separate")])
+@pytest.mark.parametrize(("shape", "layout"), [((27000, 4000, 3), "contig"), ((3, 27000, 4000), "separate")])
 def test_a_large_master_is_streamed(tmp_path, shape, layout):
     path = save_tiff(tmp_path / "a", None, shape=shape, dtype="u1", planarconfig=layout)  # 324 MB, sparse
     script = (
@@ -191,4 +191,4 @@ def test_a_large_master_is_streamed(tmp_path, shape, layout):
         "[read(pathlib.Path(sys.argv[1]), max_pixels=10**9) for read in (decode, pixel_digest)];"
         "print(pathlib.Path('/proc/self/status').read_text().split('VmHWM:')[1].split()[0])"
     )
-    assert int(subprocess.check_output([sys.executable, "-c", script, path])) < 250_000
+    assert int(subprocess.check_output([sys.executable, "-c", script, path])) < 200_000
