@@ -36,7 +36,7 @@ def cached_model(
     return CachedModel(ModelInfo(**json.loads((folder / _INFO).read_text())), folder / _MODEL)
 
 
-def _key(backbone: Backbone, weights_sha256: str | None) -> str:
+def _key(backbone: Backbone, weights_sha256: str) -> str:
     """Covers all that a model is made from, the code that builds it included, so none is ever stale."""
     digest = hashlib.sha256(repr((backbone, weights_sha256)).encode())
     for path in (backbone.graph_path, backbone.calibration_path, *sorted(_BUILDING_SOURCE.glob("*.py"))):

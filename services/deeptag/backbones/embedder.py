@@ -4,10 +4,15 @@ import hashlib
 from dataclasses import astuple, dataclass
 from typing import Literal, Protocol
 
+import numpy as np
+
 from deeptag.backbones.registry import Backbone
 from deeptag.core.arrays import Pixels, Vectors
 
 Precision = Literal["int8", "float32"]
+
+LEAST_AGREEMENT = 0.99
+"""The cosine to float32 that lets int8 vectors share its revision."""
 
 
 @dataclass(frozen=True)
@@ -30,3 +35,10 @@ class Embedder(Protocol):
 def revision_of(backbone: Backbone, weights_sha256: str) -> str:
     preprocessing = repr((backbone.input_size, *astuple(backbone.preprocessing)))
     return f"{weights_sha256[:12]}-{hashlib.sha256(preprocessing.encode()).hexdigest()[:6]}"
+
+
+def cosines(these: Vectors, those: Vectors) -> Vectors:
+    """Between each row and its counterpart."""
+    lengths = np.linalg.norm(these, axis=1) * np.linalg.norm(those, axis=1)
+    result: Vectors = (these * those).sum(axis=1) / lengths
+    return result

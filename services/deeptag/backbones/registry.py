@@ -27,8 +27,8 @@ class Backbone:
     licence: str
     repo: str
     """The Hugging Face repository whose `model.safetensors` holds the weights."""
-    sha256: str | None
-    """Of that file; None where none has been recorded."""
+    sha256: str
+    """Of that file."""
     family: Literal["convolutional", "transformer"] = "convolutional"
     preprocessing: Preprocessing = Preprocessing()
 
@@ -67,7 +67,7 @@ _BUILT_IN = (
         input_size=224,
         licence="BSD-3-Clause",
         repo="timm/vgg19.tv_in1k",
-        sha256=None,
+        sha256="11aea017b543ff59233749d8f1cf544cda749378f5790d2fedab841fb86b7669",
     ),
     Backbone(
         name="densenet121",

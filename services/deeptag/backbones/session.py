@@ -19,8 +19,11 @@ def session_options(threads: int = 1) -> onnxruntime.SessionOptions:
     return options
 
 
-def open_session(model: Path | bytes, options: onnxruntime.SessionOptions) -> onnxruntime.InferenceSession:
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+def open_session(
+    model: Path | bytes, options: onnxruntime.SessionOptions, without: tuple[str, ...] = ()
+) -> onnxruntime.InferenceSession:
+    providers = ["CPUExecutionProvider"]
+    return onnxruntime.InferenceSession(model, options, providers, disabled_optimizers=set(without))
 
 
 def embed_each(session: onnxruntime.InferenceSession, batch: Pixels) -> Vectors:

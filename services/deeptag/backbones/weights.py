@@ -1,7 +1,6 @@
 """Finds a backbone's weights file, in the site's own folder or on the hub."""
 
 import hashlib
-import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +8,6 @@ from deeptag.backbones.registry import Backbone
 from deeptag.core.errors import WeightsUnavailable
 
 _HUB_FILENAME = "model.safetensors"
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -38,9 +36,7 @@ def local_weights_path(backbone: Backbone, weights_dir: Path | None) -> Path | N
 
 def hub_weights(backbone: Backbone) -> Weights:
     weights = Weights.at(_download(backbone))
-    if backbone.sha256 is None:
-        _log.warning("%s has no recorded SHA-256 to check; the hub sent %s.", backbone.repo, weights.sha256)
-    elif weights.sha256 != backbone.sha256:
+    if weights.sha256 != backbone.sha256:
         raise WeightsUnavailable(
             f"The weights of {backbone.name} have SHA-256 {weights.sha256}, not the recorded "
             f"{backbone.sha256}. Delete {weights.path.resolve()} to download them again. "

@@ -53,5 +53,6 @@ def _folded(model: onnx.ModelProto) -> onnx.ModelProto:
     options.graph_optimization_level = GraphOptimizationLevel.ORT_ENABLE_BASIC
     with TemporaryDirectory() as folder:
         options.optimized_model_filepath = str(Path(folder, "folded.onnx"))
-        open_session(model.SerializeToString(), options)
+        # That fusion would hide the linear layers from the quantiser; it is applied when a model is loaded.
+        open_session(model.SerializeToString(), options, without=("MatMulAddFusion",))
         return onnx.load(options.optimized_model_filepath)

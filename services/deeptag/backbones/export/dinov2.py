@@ -41,7 +41,9 @@ def _layer(parameters: Parameters, name: str, tokens: Tensor, *, last: bool) -> 
     attended = _attention(parameters, f"{name}.attention.attention", asking, context)
     gain = parameters[f"{name}.layer_scale1.lambda1"]
     tokens = tokens + _scaled_linear(parameters, f"{name}.attention.output.dense", attended, gain)
-    hidden = functional.gelu(_linear(parameters, f"{name}.mlp.fc1", _norm(parameters, f"{name}.norm2", tokens)))
+    hidden = functional.gelu(
+        _linear(parameters, f"{name}.mlp.fc1", _norm(parameters, f"{name}.norm2", tokens))
+    )
     gain = parameters[f"{name}.layer_scale2.lambda1"]
     return tokens + _scaled_linear(parameters, f"{name}.mlp.fc2", hidden, gain)
 

@@ -24,9 +24,12 @@ class _FromPixels(torch.nn.Module):  # type: ignore[misc]
         self.names, self.network, self.preprocessing = names, network, backbone.preprocessing
 
     def forward(self, pixels: Tensor, weights: list[Tensor]) -> Tensor:
-        mean = 255 * torch.tensor(self.preprocessing.mean).reshape(3, 1, 1)
-        deviation = 255 * torch.tensor(self.preprocessing.deviation).reshape(3, 1, 1)
-        images = (pixels.permute(0, 3, 1, 2).float() - mean) / deviation
+        # A row at a time: broadcasting over three interleaved channels is many times slower.
+        side = pixels.shape[2]
+        mean = 255 * torch.tensor(self.preprocessing.mean * side)
+        deviation = 255 * torch.tensor(self.preprocessing.deviation * side)
+        rows = (pixels.flatten(2).float() - mean) / deviation
+        images = rows.unflatten(2, (side, 3)).permute(0, 3, 1, 2)
         return self.network(dict(zip(self.names, weights, strict=True)), images)
 
 

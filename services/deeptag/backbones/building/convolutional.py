@@ -1,0 +1,161 @@
+"""Static int8 for convolutional networks, in integers from the first convolution to the last.
+
+ONNX gives an activation one scale, which is too coarse where channels differ widely in size, as they
+do after a concatenation. So the graph is told that scales are 1, and each channel's true step is folded
+into the weights that write it and the weights that read it. Concatenating and pooling then move bytes.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import onnx
+
+from deeptag.backbones.building.calibration import Calibration
+from deeptag.backbones.building.editing import CONTRIB, Array, Input, Rewrite, attributes_of, rounded_weights
+
+_ONE = np.float32(1)
+_LARGEST_BIAS = 2**30
+# 1 would fit each channel's range to its own peak, and 0 would give all of them the loudest one's.
+# In between, a channel that was quiet in calibration still has room to fire.
+_OWN_SHARE = 0.75
+
+
+@dataclass(frozen=True)
+class _Coded:
+    """A tensor of bytes. In each channel, the real value is `step * (byte - zero)`."""
+
+    name: str
+    step: Array
+    zero: Array
+    mean: Array
+
+
+def tensors_to_calibrate(model: onnx.ModelProto) -> list[str]:
+    rewrite = Rewrite(model)
+    computed = [node for node in model.graph.node if node.op_type in ("Conv", "BatchNormalization", "Add")]
+    return [computed[0].input[0], *(_result(rewrite, node) for node in computed)]
+
+
+def quantised(model: onnx.ModelProto, calibration: Calibration) -> onnx.ModelProto:
+    return _Quantiser(model, calibration).run()
+
+
+def _result(rewrite: Rewrite, node: onnx.NodeProto) -> str:
+    """A ReLU costs nothing, as a byte whose zero is 0 cannot go below it, so it joins the node before."""
+    return str((rewrite.sole_reader(node.output[0], "Relu") or node).output[0])
+
+
+class _Quantiser:
+    def __init__(self, model: onnx.ModelProto, calibration: Calibration) -> None:
+        self._graph = Rewrite(model)
+        self._calibration = calibration
+        self._coded: dict[str, _Coded] = {}
+
+    def run(self) -> onnx.ModelProto:
+        rewriters = {
+            "Conv": self._convolution,
+            "BatchNormalization": self._batch_norm,
+            "Add": self._sum,
+            "Concat": self._concatenation,
+            "MaxPool": self._max_pool,
+            "AveragePool": self._average_pool,
+        }
+        for node in self._graph.source.graph.node:
+            if node.output[0] not in self._coded:
+                rewriters.get(node.op_type, self._in_float)(node)
+        return self._graph.finished()
+
+    def _convolution(self, node: onnx.NodeProto) -> None:
+        weight, *bias = map(self._graph.constant, node.input[1:])
+        self._affine(node, weight, bias[0] if bias else np.zeros(len(weight)), attributes_of(node))
+
+    def _batch_norm(self, node: onnx.NodeProto) -> None:
+        """One that follows no convolution, as in DenseNet, becomes a 1 x 1 convolution of each channel."""
+        gain, shift, mean, variance = map(self._graph.constant, node.input[1:])
+        weight = gain / np.sqrt(variance + attributes_of(node).get("epsilon", 1e-5))
+        attributes = {"group": len(weight), "kernel_shape": [1, 1]}
+        self._affine(node, weight.reshape(-1, 1, 1, 1), shift - mean * weight, attributes)
+
+    def _affine(self, node: onnx.NodeProto, weight: Array, bias: Array, attributes: dict[str, Any]) -> None:
+        source, target = self._bytes_of(node.input[0]), self._new_bytes(node)
+
+        def beside_weights(channels: Array) -> Array:
+            groups = channels.reshape(attributes.get("group", 1), -1)
+            return groups.repeat(len(weight) // len(groups), axis=0).repeat(weight[0, 0].size, axis=1)
+
+        rows = weight.reshape(len(weight), -1) * beside_weights(source.step)
+        # The graph takes one zero. Channels differ in theirs only before a batch norm, which has no padding.
+        zero = source.zero[0]
+        bias = bias - (rows * beside_weights(source.zero.astype(np.float32) - zero)).sum(axis=1)
+        rounded = rounded_weights(rows, least_step=np.abs(bias) / _LARGEST_BIAS)
+        bias = bias - rounded.drift(beside_weights(source.mean / source.step + source.zero - zero))
+        integers, steps = rounded.integers, rounded.steps
+        self._graph.add(
+            "QLinearConv",
+            [
+                *(source.name, _ONE, zero),
+                *(integers.reshape(weight.shape), steps / target.step, np.zeros(len(weight), np.int8)),
+                *(_ONE, target.zero[0], np.rint(bias / steps).astype(np.int32)),
+            ],
+            target.name,
+            **attributes,
+        )
+
+    def _sum(self, node: onnx.NodeProto) -> None:
+        left, right = map(self._bytes_of, node.input)
+        total = self._new_bytes(node)
+        inputs = [item for term in (left, right) for item in (term.name, term.step[0], term.zero[0])]
+        self._graph.add("QLinearAdd", [*inputs, total.step[0], total.zero[0]], total.name, domain=CONTRIB)
+
+    def _concatenation(self, node: onnx.NodeProto) -> None:
+        parts = list(map(self._bytes_of, node.input))
+        columns = zip(*((part.step, part.zero, part.mean) for part in parts), strict=True)
+        whole = self._code(node.output[0], *map(np.concatenate, columns))
+        self._graph.add("Concat", [part.name for part in parts], whole.name, axis=1)
+
+    def _max_pool(self, node: onnx.NodeProto) -> None:
+        source = self._bytes_of(node.input[0])
+        pooled = self._code(node.output[0], source.step, source.zero, source.mean)
+        self._graph.add("MaxPool", [source.name], pooled.name, **attributes_of(node))
+
+    def _average_pool(self, node: onnx.NodeProto) -> None:
+        """As a convolution of each channel with ones, which is ten times as fast as the integer pool."""
+        source, attributes = self._bytes_of(node.input[0]), attributes_of(node)
+        if not attributes.get("count_include_pad") or attributes.get("ceil_mode"):
+            raise NotImplementedError(f"{node.name} does not divide by the size of its window.")
+        pooled = self._code(node.output[0], source.step, source.zero, source.mean)
+        ones = np.ones((len(source.step), 1, *attributes["kernel_shape"]), np.int8)
+        share, zero = np.float32(1 / ones[0].size), source.zero[0]
+        window = {name: attributes[name] for name in ("kernel_shape", "pads", "strides")}
+        inputs: list[Input] = [source.name, _ONE, zero, ones, share, np.int8(0), _ONE, zero]
+        self._graph.add("QLinearConv", inputs, pooled.name, group=len(ones), **window)
+
+    def _in_float(self, node: onnx.NodeProto) -> None:
+        for name in node.input:
+            if coded := self._coded.get(name):
+                self._graph.add("DequantizeLinear", [coded.name, coded.step, coded.zero], name, axis=1)
+        self._graph.keep(node)
+
+    def _bytes_of(self, name: str) -> _Coded:
+        if name not in self._coded:
+            coded = self._code_calibrated(name, signed=True, one_step=True)
+            self._graph.add("QuantizeLinear", [name, coded.step[0], coded.zero[0]], coded.name)
+        return self._coded[name]
+
+    def _new_bytes(self, node: onnx.NodeProto) -> _Coded:
+        name = _result(self._graph, node)
+        # A sum has no weights to fold steps into.
+        summed = any(user.op_type == "Add" for user in (node, *self._graph.readers[name]))
+        return self._code_calibrated(name, signed=name == node.output[0], one_step=summed)
+
+    def _code_calibrated(self, name: str, *, signed: bool, one_step: bool) -> _Coded:
+        channels = self._calibration[name]
+        top = max(channels.peak.max(), np.float32(1e-6))
+        peak = top * (channels.peak / top).clip(min=1 / 64) ** (0 if one_step else _OWN_SHARE)
+        zero = 128 if signed else 0
+        return self._code(name, peak / (255 - zero), np.full(len(peak), zero, np.uint8), channels.mean)
+
+    def _code(self, name: str, step: Array, zero: Array, mean: Array) -> _Coded:
+        self._coded[name] = _Coded(f"bytes of {name}", step, zero, mean)
+        return self._coded[name]
