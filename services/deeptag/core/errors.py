@@ -2,6 +2,8 @@
 
 from typing import ClassVar
 
+PROBLEM_TYPE_PREFIX = "urn:deeptag:problem:"
+
 
 class DeepTagError(Exception):
     """A failure whose message is written for the user. Anything else that is raised is a bug."""

@@ -1,0 +1,1 @@
+"""The `deeptag` command. It speaks only to the REST API, and starts a gateway when none is running."""

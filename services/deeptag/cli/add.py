@@ -1,0 +1,172 @@
+import socket
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from deeptag.cli.following import follow
+from deeptag.cli.options import precision_option
+from deeptag.cli.output import counted
+from deeptag.cli.sending import sent
+from deeptag.cli.session import Session, with_session
+from deeptag.core import limits
+from deeptag.core.collections import CollectionChange
+from deeptag.core.errors import Conflict, InvalidInput, NotFound, TooLarge
+from deeptag.core.fields import Precision
+from deeptag.core.ingestion import (
+    BackfillResult,
+    Failure,
+    FolderImport,
+    ImageDetails,
+    ImportResult,
+    OfferedFile,
+    UploadedBatch,
+)
+from deeptag.core.sources import FILE_SCHEME
+from deeptag.ingestion.folder_walk import FolderWalk, FoundFile, folder_tags
+
+_SKIPPED_SHOWN = 5
+
+
+@click.command()
+@click.argument("collection")
+@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    help="A backbone to embed with; repeat for several. Default: dinov2-small.",
+)
+@click.option("--label-folders", metavar="FACET", help="Tag each image with its folders, in this facet.")
+@click.option("--tag", "tags", multiple=True, help="Give every image this tag.")
+@click.option(
+    "--copy", "copy_originals", is_flag=True, help="Keep a copy of each master in the data directory."
+)
+@precision_option
+@with_session
+def add(
+    session: Session,
+    collection: str,
+    paths: tuple[Path, ...],
+    models: tuple[str, ...],
+    label_folders: str | None,
+    tags: tuple[str, ...],
+    copy_originals: bool,
+    precision: Precision | None,
+) -> None:
+    """Add images, folders or a .npz of vectors to COLLECTION, which is created if need be.
+
+    Masters stay where they are and are never changed; with --url they are uploaded. Files that were added
+    before are skipped. Exits with 1 if any file failed.
+    """
+    vector_files = [path for path in paths if _holds_vectors(path)]
+    pictures = [path for path in paths if not _holds_vectors(path)]
+    if vector_files and (len(models) > 1 or ((tags or label_folders) and not pictures)):
+        raise InvalidInput(
+            "a .npz holds the vectors of one --model, and takes neither --tag nor --label-folders"
+        )
+    missing = prepare_collection(session, collection, models, precision)
+    result = ImportResult(added=0, unchanged=0, failed=[])
+    for file in vector_files:
+        result.include(_load_vectors(session, collection, file, next(iter(models), None)))
+    for model in () if vector_files else missing:
+        job = session.client.add_model(collection, model)
+        result.failed += follow(session, job, BackfillResult, f"Embedding with {model}").failed
+    if pictures:
+        request = FolderImport(
+            paths=[path.absolute().as_uri() for path in pictures],
+            label_folders=label_folders,
+            tags=list(tags),
+            copy_originals=copy_originals,
+        )
+        result.include(
+            import_folders(session, collection, request)
+            if session.local
+            else _upload(session, collection, pictures, request)
+        )
+    session.output.failures(result.failed)
+    session.output.result(result, summary(result))
+
+
+def prepare_collection(
+    session: Session, name: str, models: Sequence[str], precision: Precision | None
+) -> list[str]:
+    """Create it if need be. Returns those of the backbones that it does not yet have."""
+    try:
+        collection = session.client.collection(name)
+    except NotFound:
+        session.output.note(
+            f"Creating the collection '{name}'. A backbone's first use downloads its weights."
+        )
+        try:
+            collection = session.client.create_collection(name, models or None, precision=precision)
+        except Conflict:
+            collection = session.client.collection(name)  # Another command was quicker.
+    if precision not in (None, collection.precision):
+        session.client.update_collection(name, CollectionChange(precision=precision))
+    ready = {model.name for model in collection.models if model.ready}
+    return [model for model in dict.fromkeys(models) if model not in ready]
+
+
+def import_folders(session: Session, collection: str, request: FolderImport) -> ImportResult:
+    job = session.client.import_folders(collection, **vars(request))
+    return follow(session, job, ImportResult, "Importing")
+
+
+def summary(result: ImportResult) -> Iterator[str]:
+    replaced = f" ({result.replaced:,} as new versions)" if result.replaced else ""
+    added = counted(result.added, "image") + replaced
+    yield f"Added {added}; {result.unchanged:,} unchanged; {len(result.failed):,} failed."
+    if result.flagged:
+        yield f"{counted(result.flagged, 'image')} flagged as duplicates; `deeptag duplicates` lists them."
+    for skipped in result.skipped[:_SKIPPED_SHOWN]:
+        yield f"Skipped {skipped.path}: {skipped.reason}"
+    if len(result.skipped) > _SKIPPED_SHOWN:
+        yield f"Skipped {len(result.skipped) - _SKIPPED_SHOWN:,} more; --json lists them all."
+
+
+def _holds_vectors(path: Path) -> bool:
+    return path.suffix.lower() == ".npz" and path.is_file()
+
+
+def _load_vectors(session: Session, collection: str, file: Path, model: str | None) -> ImportResult:
+    try:
+        location = file.absolute().as_uri() if session.local else file
+        job = session.client.load_vectors(collection, location, model, on_server=session.local)
+        return follow(session, job, ImportResult, "Loading", "vectors")
+    except (InvalidInput, TooLarge) as error:
+        return ImportResult(added=0, unchanged=0, failed=[Failure.of(file, error)])
+
+
+def _upload(session: Session, collection: str, paths: Sequence[Path], request: FolderImport) -> ImportResult:
+    result = ImportResult(added=0, unchanged=0, failed=[])
+    files = list(FolderWalk().images(paths, result.failed, result.skipped))
+    host = socket.gethostname()
+
+    def offered(file: FoundFile) -> OfferedFile:
+        source = file.path.as_uri().replace(FILE_SCHEME, f"//{host}", 1)
+        return OfferedFile(
+            source=source, stamp=file.stamp, tags=request.tags + folder_tags(file, request.label_folders)
+        )
+
+    changed: list[FoundFile] = []
+    for start in range(0, len(files), limits.FILTER_VALUES):
+        described = {file: offered(file) for file in files[start : start + limits.FILTER_VALUES]}
+        known = session.client.known_sources(collection, list(described.values())).unchanged
+        changed += [file for file, given in described.items() if given.source not in known]
+    result.unchanged = len(files) - len(changed)
+
+    def send(batch: Sequence[FoundFile]) -> UploadedBatch:
+        details = [ImageDetails(**vars(offered(file))) for file in batch]
+        return session.client.upload_batch(collection, [file.path for file in batch], details)
+
+    with session.output.progress("Uploading", "images", len(changed)) as bar:
+        for batch, answer in sent(changed, send, result.failed, batch_size=16):
+            if answer:
+                for image in answer.items:
+                    result.count(image.outcome, flagged=bool(image.duplicates))
+                result.failed += [
+                    Failure.at(batch[failure.position].path, failure.reason) for failure in answer.failed
+                ]
+            bar.update(len(batch))
+    return result

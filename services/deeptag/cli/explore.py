@@ -1,0 +1,59 @@
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+import click
+
+from deeptag.cli import add, cluster
+from deeptag.cli.following import follow
+from deeptag.cli.output import Output
+from deeptag.cli.serve import server_options, settings_from, started
+from deeptag.cli.session import Session, reporting_errors
+from deeptag.client import Client
+from deeptag.core.clustering import ClusteringRequest, ClusteringResult
+from deeptag.core.errors import InvalidInput
+from deeptag.core.ingestion import FolderImport
+from deeptag.core.sources import printable
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
+@click.option("--collection", help="Its name. Default: the folder's.")
+@cluster.k_option
+@click.option(
+    "--browser/--no-browser", default=None, help="Open the sign-in link. Default: when run in a terminal."
+)
+@server_options
+def explore(
+    folder: Path, collection: str | None, k: list[int], browser: bool | None, as_json: bool, **flags: Any
+) -> None:
+    """Import FOLDER, cluster it, and serve the API until Ctrl-C."""
+    output = Output(as_json)
+    name = collection or printable(folder.name).replace("\\", "-") or "photos"
+    with (
+        reporting_errors(output),
+        started(settings_from(flags), output) as server,
+        Client(server.host.url, server.host.key) as client,
+    ):
+        session = Session(client, output, local=True)
+        add.prepare_collection(session, name, (), None)
+        imported = add.import_folders(session, name, FolderImport(paths=[folder.as_uri()]))
+        output.failures(imported.failed)
+        output.say(add.summary(imported))
+        if client.collection(name).image_count == 0:
+            raise InvalidInput(f"{printable(folder)} holds no image that can be read")
+        result = follow(
+            session,
+            client.cluster(name, ClusteringRequest(k=k)),
+            ClusteringResult,
+            "Clustering",
+            "values of K",
+        )
+        output.say(
+            cluster.report(result.elbows, [client.run(run.id, cluster.CENTRAL_SHOWN) for run in result.runs])
+        )
+        if sys.stdout.isatty() if browser is None else browser:
+            # In a thread, since a launcher may not return until its browser closes.
+            threading.Thread(target=click.launch, args=[server.sign_in_link], daemon=True).start()
+        server.serve_until_stopped(output, collection=name, imported=imported, runs=result.runs)

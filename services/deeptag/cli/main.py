@@ -1,0 +1,58 @@
+"""Each command's module is imported only when it runs, so that `--help` answers at once."""
+
+import importlib
+import os
+
+import click
+
+# Name: module, summary. In the order in which a new user needs them.
+COMMANDS = {
+    "explore": ("explore", "Import a folder, cluster it and serve it, in one go."),
+    "add": ("add", "Add images, folders or a .npz of vectors to a collection."),
+    "search": ("search", "Find the images most like a picture."),
+    "cluster": ("cluster", "Group a collection with K-means."),
+    "serve": ("serve", "Serve the REST API."),
+    "images": ("images", "List a collection's images."),
+    "image": ("images", "Show, update, fetch or delete one image."),
+    "tags": ("images", "List a collection's tags."),
+    "embed": ("embed", "Write the vectors of some images to a .npz file."),
+    "runs": ("cluster", "List or export clustering runs."),
+    "collections": ("collections", "List, create, change or delete collections."),
+    "models": ("collections", "List the backbones, or change a collection's."),
+    "jobs": ("jobs", "List, cancel or resume jobs."),
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(
+            importlib.import_module(f"deeptag.cli.{COMMANDS[cmd_name][0]}"), cmd_name
+        )
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+
+@click.group(
+    cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="deeptag")
+def deeptag() -> None:
+    """Search, de-duplicate and cluster photo collections.
+
+    Every command works on a data directory (--data) or through a gateway (--url), and prints JSON with --json.
+    """
+
+
+def main() -> None:
+    # This process does little arithmetic, and idle BLAS threads would spin on cores that workers need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    deeptag()

@@ -1,0 +1,93 @@
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from deeptag.cli.options import with_filter
+from deeptag.cli.output import table
+from deeptag.cli.sending import sent
+from deeptag.cli.session import Session, with_session
+from deeptag.core.box import Box
+from deeptag.core.errors import InvalidInput
+from deeptag.core.fields import Record
+from deeptag.core.filters import Filter
+from deeptag.core.ingestion import Failure
+from deeptag.core.search import Hit, Hits
+from deeptag.core.sources import printable
+from deeptag.ingestion.folder_walk import FolderWalk, FoundFile
+
+
+class _Result(Record):
+    filename: str
+    hits: list[Hit]
+
+
+def _box(context: click.Context, parameter: click.Parameter, text: str | None) -> Box | None:
+    try:
+        return Box(*map(int, text.split(","))) if text else None
+    except (ValueError, TypeError):
+        raise click.BadParameter("give four whole numbers, such as 120,80,400,300") from None
+
+
+@click.command()
+@click.argument("collection")
+@click.argument("images", nargs=-1, type=click.Path(path_type=Path, readable=False))
+@click.option(
+    "--id", "image_ids", type=int, multiple=True, help="Search for a stored image instead of a file."
+)
+@click.option("-k", default=10, show_default=True, help="Hits for each picture.")
+@click.option("--model", help="One of the collection's backbones. Default: its first.")
+@click.option(
+    "--box", metavar="X,Y,W,H", callback=_box, help="Search for this part of the picture, in pixels."
+)
+@click.option("--one-per-object", is_flag=True, help="Show each object once.")
+@click.option(
+    "--verify/--no-verify", default=True, show_default=True, help="Put first the images whose pixels match."
+)
+@with_session
+@with_filter
+def search(
+    session: Session,
+    collection: str,
+    images: tuple[Path, ...],
+    image_ids: tuple[int, ...],
+    wanted: Filter | None,
+    **options: Any,
+) -> None:
+    """Find the images in COLLECTION that are most like each of IMAGES (files or folders)."""
+    if not images and not image_ids:
+        raise InvalidInput("give a picture to search for, or --id")
+    client = session.client
+    failed: list[Failure] = []
+    files = [file for path in images for file in FolderWalk().images([path], failed, [])]
+    results = [
+        _Result(
+            filename=client.image(collection, image_id).filename,
+            hits=client.search(collection, image_id=image_id, filter=wanted, **options).hits,
+        )
+        for image_id in image_ids
+    ]
+
+    def send(batch: Sequence[FoundFile]) -> Hits:
+        return client.search(collection, file=batch[0].path, filter=wanted, **options)
+
+    with session.output.progress("Searching", "pictures", len(files)) as bar:
+        for (file,), answer in sent(files, send, failed, batch_size=1):
+            if answer:
+                results.append(_Result(filename=printable(file.path.name), hits=answer.hits))
+            bar.update()
+    session.output.failures(failed)
+    session.output.result({"results": results, "failed": failed}, _lines(results))
+
+
+def _lines(results: list[_Result]) -> Iterator[str]:
+    for result in results:
+        yield result.filename
+        rows = (
+            [f"{hit.score:.3f}", hit.id, hit.filename, "pixels match" if hit.verified else ""]
+            for hit in result.hits
+        )
+        yield from (
+            f"  {line}" for line in table(["score", "id", "filename", ""], rows, empty="No images match.")
+        )

@@ -1,0 +1,52 @@
+"""Sending many local files to a gateway."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from deeptag.core.errors import TooLarge, UnreadableImage
+from deeptag.core.ingestion import Failure
+from deeptag.ingestion.folder_walk import FoundFile
+
+Answer = TypeVar("Answer")
+
+_REQUESTS_AT_ONCE = 4
+_BATCH_BYTES = 16 * 2**20
+
+
+def sent(
+    files: Sequence[FoundFile],
+    send: Callable[[Sequence[FoundFile]], Answer],
+    failed: list[Failure],
+    batch_size: int,
+) -> Iterator[tuple[Sequence[FoundFile], Answer | None]]:
+    """In order. A file that cannot be opened, or that the gateway refuses outright, fails alone."""
+
+    def attempt(batch: Sequence[FoundFile]) -> list[tuple[Sequence[FoundFile], Answer | Failure]]:
+        try:
+            return [(batch, send(batch))]
+        except (TooLarge, UnreadableImage) as error:
+            if len(batch) > 1:
+                return [outcome for file in batch for outcome in attempt([file])]
+            return [(batch, Failure.of(batch[0].path, error))]
+
+    senders = ThreadPoolExecutor(_REQUESTS_AT_ONCE)
+    try:
+        for outcomes in senders.map(attempt, _batches(files, batch_size)):
+            for batch, answer in outcomes:
+                if isinstance(answer, Failure):
+                    failed.append(answer)
+                yield batch, None if isinstance(answer, Failure) else answer
+    finally:
+        senders.shutdown(wait=False, cancel_futures=True)
+
+
+def _batches(files: Sequence[FoundFile], size: int) -> Iterator[list[FoundFile]]:
+    batch: list[FoundFile] = []
+    for file in files:
+        if batch and (len(batch) == size or file.size + sum(other.size for other in batch) > _BATCH_BYTES):
+            yield batch
+            batch = []
+        batch.append(file)
+    if batch:
+        yield batch

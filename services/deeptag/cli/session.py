@@ -1,0 +1,101 @@
+"""The options that every command takes, and the client that they lead to."""
+
+import functools
+import logging
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+from pydantic import ValidationError
+
+from deeptag.cli.output import Output
+from deeptag.client import Client
+from deeptag.core.errors import DeepTagError, InvalidInput, Unauthorized
+from deeptag.core.fields import explained
+from deeptag.core.settings import Settings, load_settings
+from deeptag.data_directory import DataDirectory
+
+Command = Callable[..., Any]
+
+data_option = click.option(
+    "--data",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="The data directory. Default: DEEPTAG_DATA, or else your user data folder.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+_url_option = click.option(
+    "--url", metavar="URL", help="Use this gateway, with the key in DEEPTAG_API_KEY. Default: DEEPTAG_URL."
+)
+
+
+@dataclass(frozen=True)
+class Session:
+    client: Client
+    output: Output
+    local: bool
+    """The gateway sees this machine's files."""
+
+
+def with_session(command: Command) -> Command:
+    """Passes a `Session` as the command's first argument."""
+
+    @functools.wraps(command)
+    def run(data: Path | None, url: str | None, as_json: bool, **options: Any) -> None:
+        output = Output(as_json)
+        with reporting_errors(output):
+            if data and url:
+                raise InvalidInput("give --data or --url, not both")
+            settings = load_settings(data=data, url=url)
+            remote = settings.url is not None and data is None
+            with _remote_client(settings) if remote else _local_client(settings, output) as client:
+                command(Session(client, output, local=not remote), **options)
+        sys.exit(output.exit_status)
+
+    # Appended after the command's own options, which is where the help should list them.
+    shared = data_option(_url_option(json_option(lambda: None)))
+    run.__click_params__ = [*shared.__click_params__, *getattr(run, "__click_params__", [])]  # type: ignore[attr-defined]
+    return run
+
+
+@contextmanager
+def reporting_errors(output: Output) -> Iterator[None]:
+    logging.basicConfig(format="%(levelname)s %(name)s: %(message)s")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        try:
+            yield
+        except ValidationError as error:
+            raise InvalidInput(explained(error.errors())) from None
+    except DeepTagError as error:
+        output.error(error)
+        sys.exit(1)
+    except KeyboardInterrupt:
+        output.note("Stopped.")
+        sys.exit(130)
+
+
+def _remote_client(settings: Settings) -> Client:
+    if settings.api_key is None:
+        raise Unauthorized(f"set DEEPTAG_API_KEY to a key of {settings.url}")
+    return Client(str(settings.url), settings.api_key.get_secret_value())
+
+
+@contextmanager
+def _local_client(settings: Settings, output: Output) -> Iterator[Client]:
+    directory = DataDirectory(settings.data)
+    with directory.enter() as host, ExitStack() as stack:
+        if host is None:
+            from deeptag.hosting import hosted
+
+            host = stack.enter_context(hosted(settings, directory, admin_key=None))
+            stack.callback(
+                directory.wait_for_guests,
+                lambda: output.note("Waiting for another command that uses this one's gateway."),
+            )
+        yield stack.enter_context(Client(host.url, host.key))

@@ -1,0 +1,88 @@
+"""K-means, as run inside a worker. scikit-learn is imported in the functions, so the API process never loads it."""
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deeptag.core.arrays import Ids, Vectors
+from deeptag.core.geometry import lengths, unit
+
+VECTORS_FILE = "vectors.npy"
+_SKETCH_FILE = "sketch.npz"
+
+# A single start often ends in a poor local minimum. Many are tried on a sketch (a sample, in a few
+# principal components), where they cost little, and the best is finished on the vectors themselves.
+_STARTS = 30
+_SKETCH_COMPONENTS = 64
+_SKETCH_ROWS = 5000
+_PCA_ROWS = 50_000
+_BLOCK_ROWS = 8192
+
+
+@dataclass(frozen=True)
+class Partition:
+    clusters: Ids
+    """Each vector's cluster, numbered from 1 by falling size."""
+    distances: NDArray[np.float64]
+
+
+def prepare(folder: Path, seed: int, normalise: bool, components: int | None) -> None:
+    """Turn the folder's vectors into the features to cluster, in place, and sketch them."""
+    features = np.load(folder / VECTORS_FILE, mmap_mode="r+")
+    if normalise:
+        for rows in _blocks(features):
+            features[rows] = unit(features[rows])
+    if components:
+        reduction = _principal_components(
+            _sample(features, max(_PCA_ROWS, components), seed), components, seed
+        )
+        features = np.concatenate([reduction.transform(features[rows]) for rows in _blocks(features)])
+        np.save(folder / VECTORS_FILE, features)
+    sample = _sample(features, _SKETCH_ROWS, seed)
+    sketch = _principal_components(sample, min(_SKETCH_COMPONENTS, *sample.shape), seed)
+    np.savez(
+        folder / _SKETCH_FILE, points=sketch.transform(sample), axes=sketch.components_, mean=sketch.mean_
+    )
+
+
+def partition(folder: Path, k: int, seed: int) -> Partition:
+    """Has fewer than `k` clusters if there are fewer distinct vectors."""
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    features = np.load(folder / VECTORS_FILE, mmap_mode="r")
+    with (
+        np.load(folder / _SKETCH_FILE) as sketch,
+        warnings.catch_warnings(category=ConvergenceWarning, action="ignore"),
+    ):
+        starts = max(1, min(_STARTS, 30 * _STARTS // k))
+        best = KMeans(k, n_init=starts, random_state=seed).fit(sketch["points"])
+        centres = best.cluster_centers_ @ sketch["axes"] + sketch["mean"]
+        fitted = KMeans(k, init=centres, n_init=1, random_state=seed).fit(features)
+    labels, centres = fitted.labels_, fitted.cluster_centers_
+    distances = np.concatenate(
+        [lengths(features[rows] - centres[labels[rows]]) for rows in _blocks(features)]
+    )
+    numbers = np.argsort(np.argsort(-np.bincount(labels), kind="stable")) + 1
+    return Partition(numbers[labels], distances)
+
+
+def _principal_components(sample: Vectors, count: int, seed: int) -> Any:
+    from sklearn.decomposition import PCA
+
+    # One vector, or equal ones, have no variance to share out; the components are still right.
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return PCA(count, svd_solver="randomized", random_state=seed).fit(sample)
+
+
+def _sample(features: Vectors, size: int, seed: int) -> Vectors:
+    rows = np.random.default_rng(seed).choice(len(features), min(size, len(features)), replace=False)
+    return np.asarray(features[np.sort(rows)])
+
+
+def _blocks(features: Vectors) -> list[slice]:
+    return [slice(start, start + _BLOCK_ROWS) for start in range(0, len(features), _BLOCK_ROWS)]

@@ -1,0 +1,92 @@
+"""What the clustering service is asked, and what it answers."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from deeptag.core import limits
+from deeptag.core.fields import Record, Request, Text
+from deeptag.core.filters import Filter
+from deeptag.core.images import ImageRef
+
+K = Annotated[int, Field(ge=1, le=limits.CLUSTERS)]
+
+
+def _listed(k: Any) -> Any:
+    return [k] if isinstance(k, int) else k
+
+
+class RunSettings(Record):
+    filter: Filter | None = None
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    normalise: bool = False
+    """Scale each vector to length 1 first, so that distance follows the cosine."""
+    pca: int | None = Field(default=None, ge=1)
+    """Cluster in this many principal components of the selection."""
+
+
+class ClusteringRequest(RunSettings, Request):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"k": [3, 4, 10], "filter": {"tags": ["Stupa"]}}]}
+    )
+
+    k: Annotated[
+        list[K],
+        Field(max_length=limits.K_VALUES),
+        BeforeValidator(_listed, json_schema_input_type=K | list[K]),
+    ] = []
+    """One run is made for each K and backbone. If omitted, the elbow curve's suggestion is used."""
+    models: list[Text] = Field(default=[], max_length=32)
+    """The collection's first backbone if omitted."""
+    elbow: bool = False
+    """Compute the elbow curve even though `k` is given."""
+    elbow_max_k: int = Field(default=20, ge=3, le=100)
+
+
+class Run(Record):
+    id: int
+    collection: str
+    model: str
+    revision: str
+    k: int
+    inertia: float
+    """The cost J: the sum of squared distances to the centres, after any normalisation and PCA."""
+    sizes: list[int]
+    """Members of each cluster when the run was made. Clusters are numbered from 1, largest first."""
+    settings: RunSettings
+    created_at: datetime
+
+
+class Member(ImageRef):
+    version: int
+    """The picture that was clustered."""
+    cluster: int
+    rank: int
+    """1 for the member nearest its centre."""
+    distance: float
+
+
+class Cluster(Record):
+    number: int
+    members: list[Member]
+
+
+class RunWithClusters(Run):
+    clusters: list[Cluster]
+
+
+class ElbowPoint(Record):
+    k: int
+    inertia: float
+
+
+class Elbow(Record):
+    model: str
+    points: list[ElbowPoint]
+    suggested_k: int
+
+
+class ClusteringResult(Record):
+    runs: list[Run]
+    elbows: list[Elbow]

@@ -1,0 +1,54 @@
+from typing import Annotated, Self
+
+from pydantic import Field, StrictFloat, model_validator
+
+from deeptag.core import limits
+from deeptag.core.fields import Label, Request, Text
+from deeptag.core.tags import TagInput
+
+Value = bool | int | float | Label
+Bound = StrictFloat | Label
+TagTerms = Annotated[list[TagInput], Field(max_length=limits.FILTER_TERMS)]
+
+
+class Range(Request):
+    """Numbers compare as numbers; text compares as text, which suits ISO dates."""
+
+    gte: Bound | None = None
+    gt: Bound | None = None
+    lte: Bound | None = None
+    lt: Bound | None = None
+
+
+class Filter(Request):
+    """An image must meet every part that is given. A tag matches in any letter case, with its narrower terms."""
+
+    tags: TagTerms = Field(default=[], examples=[["Stupa"]])
+    """Has all of these."""
+    any_tags: TagTerms | None = None
+    """Has at least one of these."""
+    without_tags: TagTerms = []
+    """Has none of these."""
+    metadata: dict[Label, Value | list[Value] | Range] = Field(
+        default={},
+        max_length=limits.FILTER_TERMS,
+        examples=[{"province": "Sukhothai", "year": {"gte": 1950}}],
+    )
+    """By dotted key: a value, a list of allowed values, or a range."""
+    objects: list[Label] | None = Field(default=None, max_length=limits.FILTER_VALUES)
+    """Shows at least one of these objects."""
+    external_id: Text | None = None
+    filename: Label | None = None
+
+    @model_validator(mode="after")
+    def _few_enough_values(self) -> Self:
+        if (
+            sum(len(wanted) for wanted in self.metadata.values() if isinstance(wanted, list))
+            > limits.FILTER_VALUES
+        ):
+            raise ValueError(f"a filter lists at most {limits.FILTER_VALUES} metadata values")
+        return self
+
+    @property
+    def keeps_everything(self) -> bool:
+        return not self.model_dump(exclude_defaults=True)

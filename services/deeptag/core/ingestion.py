@@ -1,0 +1,144 @@
+"""What the ingestion service is asked, and what it answers."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from deeptag.core import limits
+from deeptag.core.fields import Label, LongText, Record, Request, Text
+from deeptag.core.images import Image, ImageRef, Objects, Tags
+from deeptag.core.metadata import Metadata
+from deeptag.core.sources import printable
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A received file, in a scratch folder until the call ends."""
+
+    filename: str
+    path: Path
+
+
+class ImageDetails(Request):
+    """What a caller knows about a file that it sends."""
+
+    external_id: Text | None = None
+    source: LongText | None = None
+    stamp: Text | None = None
+    tags: Tags = []
+    objects: Objects = []
+    metadata: Metadata = {}
+
+
+class BatchDetails(Request):
+    details: list[ImageDetails] | None = None
+
+
+Outcome = Literal["added", "replaced", "unchanged"]
+
+
+class Uploaded(Image):
+    outcome: Outcome
+    """`replaced`: new bytes under a known `external_id` or `source` made a new version."""
+    duplicates: list[ImageRef] = []
+    """Stored images that this one duplicates, under the collection policy `flag`."""
+
+
+class Failure(Record):
+    filename: str = Field(examples=["scan-0412.tif"])
+    reason: str = Field(examples=["the file is empty"])
+    path: str | None = None
+
+    @classmethod
+    def at(cls, path: Path, reason: str) -> "Failure":
+        return cls(filename=printable(path.name), reason=reason, path=printable(path))
+
+    @classmethod
+    def of(cls, path: Path, error: Exception) -> "Failure":
+        """From an error whose message may begin with the file's name."""
+        return cls.at(path, str(error).removeprefix(f"{printable(path.name)}: "))
+
+
+class BatchFailure(Failure):
+    position: int
+    """Among the files sent, from 0."""
+
+
+class UploadedBatch(Record):
+    items: list[Uploaded]
+    failed: list[BatchFailure]
+
+
+class FolderImport(Request):
+    paths: list[LongText] = Field(
+        min_length=1, max_length=limits.PATHS_PER_IMPORT, examples=[["/mnt/archive/stupas"]]
+    )
+    """Folders or files on the server, as absolute paths or `file:` URIs."""
+    label_folders: Label | None = None
+    """A facet. Each file is tagged in it with its folders below the imported one."""
+    tags: Tags = []
+    """Given to every file."""
+    copy_originals: bool = False
+    """Keep a copy of each master, so that it can be fetched while its drive is away."""
+
+
+class ImportResult(Record):
+    added: int
+    """New pictures, counting the `replaced` ones."""
+    replaced: int = 0
+    """Files whose bytes changed, and that became a new version of their image."""
+    unchanged: int
+    failed: list[Failure]
+    skipped: list[Failure] = []
+    """Files in a folder that are neither named like an image nor begin like one."""
+    flagged: int = 0
+    """New pictures that duplicate a stored one, under the collection policy `flag`."""
+
+    def count(self, outcome: Outcome, *, flagged: bool = False) -> None:
+        self.flagged += flagged
+        self.added += outcome != "unchanged"
+        self.replaced += outcome == "replaced"
+        self.unchanged += outcome == "unchanged"
+
+    def include(self, other: "ImportResult") -> None:
+        for name, value in other:
+            setattr(self, name, getattr(self, name) + value)
+
+
+class OfferedFile(Request):
+    source: LongText = Field(examples=["//reading-room/scans/0412.tif"])
+    stamp: Text = Field(examples=["48210332:1767225600"])
+    tags: Tags = []
+    """Given to the stored image if the file is unchanged, unless someone has removed them from it."""
+
+
+class OfferedFiles(Request):
+    files: list[OfferedFile] = Field(max_length=limits.FILTER_VALUES)
+
+
+class KnownSources(Record):
+    unchanged: dict[str, int]
+    """The image id of each source that is stored with that stamp."""
+
+
+class BackfillResult(Record):
+    model: str
+    embedded: int
+    failed: list[Failure]
+
+
+class Embedding(Record):
+    filename: str
+    position: int
+    """Among the files sent, from 0."""
+    vector: list[float]
+
+
+class Embeddings(Record):
+    model: str
+    revision: str
+    precision: str
+    items: list[Embedding]
+    failed: list[BatchFailure]

@@ -1,0 +1,36 @@
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from deeptag.core.clustering import ClusteringResult
+from deeptag.core.fields import Record
+from deeptag.core.ingestion import BackfillResult, ImportResult
+
+JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+JobResult = ImportResult | BackfillResult | ClusteringResult
+UNFINISHED = ("queued", "running")
+
+
+class JobError(Record):
+    kind: str
+    detail: str
+
+
+class Job(Record):
+    id: int
+    collection: str
+    kind: str = Field(examples=["import"])
+    status: JobStatus
+    done: int
+    total: int | None
+    """Null until the work has been counted."""
+    result: JobResult | None
+    """Set at the end. A cancelled import reports what it had done."""
+    error: JobError | None
+    created_at: datetime
+    finished_at: datetime | None
+
+    @property
+    def finished(self) -> bool:
+        return self.status not in UNFINISHED

@@ -1,0 +1,63 @@
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from deeptag.core.fields import Label, Record, Request, Text
+
+SEPARATOR = "|"
+
+
+def _tidy_path(path: str) -> str:
+    parts = [part.strip() for part in path.split(SEPARATOR) if part.strip()]
+    if not parts:
+        raise ValueError("a tag cannot be blank")
+    return SEPARATOR.join(parts)
+
+
+class TagSpec(Request, frozen=True):
+    path: Annotated[Label, AfterValidator(_tidy_path)] = Field(examples=["Architecture|Stupa|Bell-shaped"])
+    """From the broadest term to the narrowest, joined by `|`."""
+    facet: Label | None = Field(default=None, examples=["type"])
+    level: Label | None = None
+    language: Text | None = None
+    uri: Text | None = None
+    """The concept in a thesaurus."""
+
+
+def _spec_from_path(tag: Any) -> Any:
+    return {"path": tag} if isinstance(tag, str) else tag
+
+
+TagInput = Annotated[TagSpec, BeforeValidator(_spec_from_path, json_schema_input_type=str | TagSpec)]
+
+
+class Tag(Record):
+    name: str
+    """The last part of the path."""
+    path: str
+    facet: str | None = None
+    level: str | None = None
+    language: str | None = None
+    uri: str | None = None
+
+
+class ImageTag(Tag):
+    given_by: str
+
+
+class TagCount(Tag):
+    image_count: int
+
+
+class TagEdit(Record):
+    change: int
+    """The number of the change that made this edit; undoing it undoes all of that change's tag edits."""
+    tag: Tag
+    added: bool
+    by: str
+    at: datetime
+
+
+class UndoneEdits(Record):
+    undone: int

@@ -1,0 +1,41 @@
+from importlib import metadata
+from typing import Any
+
+from fastapi import FastAPI
+
+from deeptag.gateway import api_docs
+from deeptag.gateway.backend import Backend
+from deeptag.gateway.gate import Gate
+from deeptag.gateway.keys import Keyring
+from deeptag.gateway.problems import Problem, answer_errors_with_problems
+from deeptag.gateway.routes import clusterings, collections, images, ingestion, jobs, operations, search, tags
+
+_DESCRIPTION = """Find similar and duplicate photos, and cluster a collection for review.
+
+Send your key as `Authorization: Bearer KEY`. Errors are RFC 9457 problem documents. Lists page by cursor.
+Long work answers 202 with a job, which you follow at `/v1/jobs/{job_id}`."""
+
+
+class _Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        # Error responses name it by reference, because their media type differs from their route's.
+        document["components"]["schemas"]["Problem"] = Problem.model_json_schema()
+        return document
+
+
+def create_app(backend: Backend, keyring: Keyring) -> FastAPI:
+    app = _Api(
+        title="DeepTag",
+        version=metadata.version("deeptag"),
+        description=_DESCRIPTION,
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.state.backend = backend
+    for routes in (collections, ingestion, images, tags, search, clusterings, jobs, operations):
+        app.include_router(routes.router)
+    api_docs.serve_from(app)
+    answer_errors_with_problems(app)
+    app.add_middleware(Gate, keyring=keyring)
+    return app

@@ -1,0 +1,20 @@
+from dataclasses import dataclass
+
+from deeptag.core.services import Clustering, Ingestion, Search
+from deeptag.core.settings import Settings
+from deeptag.jobs.dispatch import JobQueue
+from deeptag.storage.blobs import BlobStore
+from deeptag.storage.catalogue import Catalogue
+
+
+@dataclass(frozen=True)
+class Backend:
+    """What the routes call."""
+
+    settings: Settings
+    catalogue: Catalogue
+    blobs: BlobStore
+    jobs: JobQueue
+    ingestion: Ingestion
+    search: Search
+    clustering: Clustering

@@ -1,0 +1,63 @@
+"""Errors as RFC 9457 problem documents."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import Field
+from starlette.exceptions import HTTPException
+
+from deeptag.core.errors import PROBLEM_TYPE_PREFIX, DeepTagError, InvalidInput, Unauthorized, Unavailable
+from deeptag.core.fields import Record, explained
+
+MEDIA_TYPE = "application/problem+json"
+
+_HEADERS: dict[str, dict[str, str]] = {
+    Unauthorized.kind: {"WWW-Authenticate": "Bearer"},
+    Unavailable.kind: {"Retry-After": "2"},
+}
+
+
+class Problem(Record):
+    type: str = Field(examples=[f"{PROBLEM_TYPE_PREFIX}unreadable-image"])
+    title: str = Field(examples=["Unprocessable Entity"])
+    status: int = Field(examples=[422])
+    detail: str = Field(examples=["scan-0412.tif: the file is empty"])
+
+
+def problem_response(error: DeepTagError) -> JSONResponse:
+    return _response(
+        PROBLEM_TYPE_PREFIX + error.kind, error.http_status, str(error), _HEADERS.get(error.kind)
+    )
+
+
+def answer_errors_with_problems(app: FastAPI) -> None:
+    for kind in (DeepTagError, HTTPException, RequestValidationError, Exception):
+        app.add_exception_handler(kind, _handle)
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    return {status: {"description": HTTPStatus(status).phrase, "content": content} for status in statuses}
+
+
+async def _handle(request: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, HTTPException):
+        # FastAPI wraps whatever is raised while it reads a body.
+        if not isinstance(error.__cause__, DeepTagError):
+            return _response("about:blank", error.status_code, error.detail, error.headers)
+        error = error.__cause__
+    if isinstance(error, RequestValidationError):
+        error = InvalidInput(explained(error.errors(), skip=1))
+    if not isinstance(error, DeepTagError):
+        error = DeepTagError("an internal error occurred; the server's log has the details")
+    return problem_response(error)
+
+
+def _response(kind: str, status: int, detail: str, headers: Mapping[str, str] | None) -> JSONResponse:
+    detail = detail.encode(errors="replace").decode()
+    problem = Problem(type=kind, title=HTTPStatus(status).phrase, status=status, detail=detail)
+    return JSONResponse(problem.model_dump(), status, headers, MEDIA_TYPE)

@@ -1,0 +1,130 @@
+from typing import Annotated
+
+from fastapi import Query, Response
+from fastapi.responses import FileResponse
+
+from deeptag.core.errors import NotFound
+from deeptag.core.fields import Page
+from deeptag.core.filters import Filter
+from deeptag.core.images import Image, ImageChange, Picture, StoredVector
+from deeptag.gateway.forms import json_field, validated
+from deeptag.gateway.parameters import (
+    Caller,
+    Cursor,
+    Held,
+    Limit,
+    Model,
+    Name,
+    PathId,
+    Services,
+    binary,
+    router_for,
+)
+from deeptag.storage import image_edits, images, masters, spaces, vectors
+
+router = router_for("Images")
+
+IMAGE = "/collections/{name}/images/{image_id}"
+_PRIVATE = {"Cache-Control": "private, no-cache"}
+Version = Annotated[int | None, Query(ge=1, description="An earlier picture; the current one if omitted.")]
+
+
+@router.get("/collections/{name}/images")
+def list_images(
+    services: Services,
+    caller: Caller,
+    name: Name,
+    tag: Annotated[tuple[str, ...], Query(description="Only images with all of these tags.")] = (),
+    external_id: Annotated[str | None, Query(description="Only the image with this identifier.")] = None,
+    filter: Annotated[
+        str | None,
+        Query(description="A filter as in a search, in JSON.", examples=['{"metadata": {"year": 1962}}']),
+    ] = None,
+    cursor: Cursor = None,
+    limit: Limit = 100,
+) -> Page[Image]:
+    """In the order in which they were added."""
+    wanted = validated(Filter, json_field("filter", filter))
+    shortcuts = validated(Filter, tags=tag, external_id=external_id)
+    wanted.tags += shortcuts.tags
+    wanted.external_id = shortcuts.external_id or wanted.external_id
+    with services.catalogue.view(caller, name) as view:
+        return images.page(view, wanted, cursor, limit)
+
+
+@router.get(IMAGE)
+def get_image(services: Services, caller: Caller, name: Name, image_id: PathId) -> Image:
+    """The record, with its tags, objects and metadata."""
+    with services.catalogue.view(caller, name) as view:
+        return images.get(view, image_id)
+
+
+@router.patch(IMAGE)
+def update_image(
+    services: Services, caller: Caller, name: Name, image_id: PathId, change: ImageChange
+) -> Image:
+    """Changes tags, metadata and objects, in one step."""
+    with services.catalogue.edit(caller, name) as edit:
+        return image_edits.update(edit, image_id, change)
+
+
+@router.delete(IMAGE, status_code=204)
+def delete_image(services: Services, caller: Caller, name: Name, image_id: PathId) -> None:
+    """The image is gone from the next search. An imported file stays where it is."""
+    with services.catalogue.edit(caller, name) as edit:
+        image_edits.delete(edit, image_id)
+
+
+@router.get(f"{IMAGE}/original", **binary("image/*"))
+def get_original(
+    services: Services, caller: Caller, held: Held, name: Name, image_id: PathId, version: Version = None
+) -> Response:
+    """The bytes as they were uploaded or imported."""
+    with services.catalogue.view(caller, name) as view:
+        picture = images.picture(view, image_id, version)
+    masters.preview_of(picture)
+    path = held.enter_context(masters.original_file(services.blobs, picture))
+    if path is None:
+        raise NotFound(
+            f"the master of {picture.filename} is no longer where it was imported from, or has changed"
+        )
+    return FileResponse(path, media_type=picture.media_type, filename=picture.filename, headers=_PRIVATE)
+
+
+@router.get(f"{IMAGE}/thumbnail", **binary("image/jpeg"))
+def get_thumbnail(
+    services: Services,
+    caller: Caller,
+    name: Name,
+    image_id: PathId,
+    size: Annotated[
+        int, Query(ge=16, le=2048, description="The longer side, at most the stored preview's.")
+    ] = 256,
+    version: Version = None,
+) -> Response:
+    """An upright sRGB JPEG, which is there even while the master's drive is away."""
+    # Pillow is loaded on first use, since most commands show no picture.
+    from deeptag.imaging.previews import thumbnail
+
+    with services.catalogue.view(caller, name) as view:
+        preview = masters.preview_of(images.picture(view, image_id, version))
+    return Response(
+        thumbnail(services.blobs.get("previews", preview), size), media_type="image/jpeg", headers=_PRIVATE
+    )
+
+
+@router.get(f"{IMAGE}/versions")
+def list_versions(services: Services, caller: Caller, name: Name, image_id: PathId) -> Page[Picture]:
+    """Each picture that the image has had, oldest first."""
+    with services.catalogue.view(caller, name) as view:
+        stored = images.versions(view, image_id)
+    return Page(items=[Picture.model_validate(picture, from_attributes=True) for picture in stored])
+
+
+@router.get(f"{IMAGE}/vector")
+def get_vector(
+    services: Services, caller: Caller, name: Name, image_id: PathId, model: Model = None
+) -> StoredVector:
+    """As the backbone gave it, not normalised."""
+    with services.catalogue.view(caller, name) as view:
+        return vectors.stored(view, spaces.ready_space(view, model), image_id)

@@ -1,0 +1,52 @@
+from typing import Annotated
+
+from fastapi import File, Form, UploadFile
+
+from deeptag.core.search import Hits, SearchOptions, SearchQuery
+from deeptag.gateway.forms import json_field, received, validated
+from deeptag.gateway.parameters import Caller, Name, Services, router_for
+
+router = router_for("Search")
+
+
+@router.post("/collections/{name}/search")
+def search(services: Services, caller: Caller, name: Name, query: SearchQuery) -> Hits:
+    """Finds the images most like a stored image, a box within one, or a vector."""
+    return services.search.search(caller, name, query)
+
+
+@router.post("/collections/{name}/search/upload")
+def search_by_upload(
+    services: Services,
+    caller: Caller,
+    name: Name,
+    file: Annotated[UploadFile, File(description="The picture to search for. It is not stored.")],
+    k: Annotated[int, Form(description="How many hits.")] = 10,
+    model: Annotated[
+        str | None, Form(description="One of the collection's backbones; its first if omitted.")
+    ] = None,
+    filter: Annotated[
+        str | None, Form(description="A filter, in JSON.", examples=['{"tags": ["Stupa"]}'])
+    ] = None,
+    box: Annotated[
+        str | None,
+        Form(
+            description="A part of the picture, in JSON.",
+            examples=['{"x": 0, "y": 0, "width": 200, "height": 150}'],
+        ),
+    ] = None,
+    one_per_object: Annotated[bool, Form(description="Show each object once.")] = False,
+    verify: Annotated[bool, Form(description="Put first the images whose pixels match.")] = False,
+) -> Hits:
+    """Finds the images most like an uploaded picture, or a box within it."""
+    options = validated(
+        SearchOptions,
+        k=k,
+        model=model,
+        filter=json_field("filter", filter),
+        box=json_field("box", box),
+        one_per_object=one_per_object,
+        verify=verify,
+    )
+    with received([file], services.settings.scratch) as (upload,):
+        return services.search.search_upload(caller, name, upload, options)

@@ -1,0 +1,1 @@
+"""The service that brings images in: uploads, folder imports, vector files and backfills."""

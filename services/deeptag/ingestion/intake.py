@@ -1,0 +1,145 @@
+"""The path that every new file takes: embed in a worker, store the bytes, then one commit."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from deeptag.backbones.embedder import ModelInfo
+from deeptag.core import metrics
+from deeptag.core.errors import DeepTagError, UnreadableImage
+from deeptag.core.fields import Precision
+from deeptag.core.images import Picture
+from deeptag.core.ingestion import ImageDetails
+from deeptag.core.scope import Scope
+from deeptag.core.sources import stamp_of
+from deeptag.ingestion.backfill import BACKFILL, BackfillRequest
+from deeptag.jobs.dispatch import JobQueue
+from deeptag.jobs.embedding import FILE_FAULTS, FileEmbedder, PendingFile
+from deeptag.storage import arrivals, spaces
+from deeptag.storage.arrivals import Arrival, Recorded
+from deeptag.storage.blobs import BlobStore
+from deeptag.storage.catalogue import Catalogue
+from deeptag.storage.images import StoredPicture
+
+# Each commit syncs the disk, so files are grouped; but none waits long to become searchable.
+_COMMIT_SECONDS = 0.5
+_COMMIT_FILES = 256
+
+
+@dataclass(frozen=True)
+class IncomingFile:
+    filename: str
+    path: Path
+    details: ImageDetails
+    earlier: StoredPicture | None
+    """The stored image that this file stands for."""
+    keep_original: bool
+    in_place: bool = False
+    """It lies where others may be writing to it, and `details.stamp` describes it."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """A collection, and the backbone that fills each of its spaces."""
+
+    scope: Scope
+    collection_id: int
+    precision: Precision
+    models: dict[int, ModelInfo]
+    space_ids: frozenset[int]
+    """All of its spaces, counting those of revisions that are not installed."""
+
+
+Result = tuple[IncomingFile, Recorded | DeepTagError]
+
+
+class Intake:
+    def __init__(
+        self, catalogue: Catalogue, blobs: BlobStore, embedder: FileEmbedder, jobs: JobQueue
+    ) -> None:
+        self._catalogue = catalogue
+        self._blobs = blobs
+        self._embedder = embedder
+        self._jobs = jobs
+
+    def target(self, scope: Scope, collection: str | int) -> Target:
+        with self._catalogue.view(scope, collection, "curate") as view:
+            every = spaces.spaces_of(view)
+        installed = {space.model: self._embedder.prepare(space.model, view.precision) for space in every}
+        models = {
+            space.id: installed[space.model]
+            for space in every
+            if installed[space.model].revision == space.revision
+        }
+        for model in installed.values():
+            if model not in models.values():
+                raise spaces.revision_conflict(view.name, model)
+        return Target(scope, view.id, view.precision, models, frozenset(space.id for space in every))
+
+    def take(
+        self, target: Target, files: Iterable[IncomingFile], job_id: int | None = None
+    ) -> Iterator[list[Result]]:
+        """Yields, in order, the files of each commit with what became of them."""
+        names = [model.name for model in target.models.values()]
+
+        def start(file: IncomingFile) -> PendingFile:
+            known_digest = file.earlier.sha256 if file.earlier else None
+            return self._embedder.start(file.path, names, target.precision, unless_digest=known_digest)
+
+        batch: list[tuple[IncomingFile, Arrival | DeepTagError]] = []
+        due = time.monotonic() + _COMMIT_SECONDS
+        for file, pending in self._embedder.pool.in_order(files, start):
+            try:
+                batch.append((file, self._stored(target, file, pending)))
+            except FILE_FAULTS as error:
+                batch.append((file, error))
+            if len(batch) >= _COMMIT_FILES or time.monotonic() > due:
+                yield self._commit(target, batch, job_id)
+                batch, due = [], time.monotonic() + _COMMIT_SECONDS
+        if batch:
+            yield self._commit(target, batch, job_id)
+
+    def _stored(self, target: Target, file: IncomingFile, pending: PendingFile) -> Arrival:
+        embedded = pending.result()
+        if embedded is None:
+            assert file.earlier is not None
+            arrival = Arrival(file.filename, file.details, Picture(sha256=file.earlier.sha256))
+        else:
+            picture = Picture.model_validate(embedded, from_attributes=True)
+            vectors = {space_id: embedded.vectors[model.name] for space_id, model in target.models.items()}
+            preview = self._blobs.put("previews", embedded.preview)
+            arrival = Arrival(file.filename, file.details, picture, preview, vectors=vectors)
+        if file.keep_original:
+            assert arrival.picture.sha256 is not None
+            self._blobs.put_file("originals", file.path, arrival.picture.sha256)
+        if file.in_place and not _has_stamp(file.path, file.details.stamp):
+            raise UnreadableImage("the file changed while it was being read; import it again")
+        return replace(arrival, original_stored=file.keep_original)
+
+    def _commit(
+        self, target: Target, batch: Sequence[tuple[IncomingFile, Arrival | DeepTagError]], job_id: int | None
+    ) -> list[Result]:
+        arrived = [arrival for _, arrival in batch if isinstance(arrival, Arrival)]
+        with self._catalogue.edit(target.scope, target.collection_id) as edit:
+            current = spaces.spaces_of(edit)
+            precisions = {
+                space.id: target.models[space.id].precision for space in current if space.id in target.models
+            }
+            recorded = iter(arrivals.record(edit, arrived, precisions, job_id))
+        # A backbone that was added meanwhile may already have passed these images by.
+        for model in {space.model for space in current if space.id not in target.space_ids}:
+            self._jobs.start_once(target.scope, target.collection_id, BACKFILL, BackfillRequest(model=model))
+        results: list[Result] = [
+            (file, next(recorded) if isinstance(made, Arrival) else made) for file, made in batch
+        ]
+        for _, made in results:
+            metrics.IMAGES.labels(made.outcome if isinstance(made, Recorded) else "failed").inc()
+        return results
+
+
+def _has_stamp(path: Path, stamp: str | None) -> bool:
+    try:
+        return stamp_of(path.stat()) == stamp
+    except OSError:
+        return False

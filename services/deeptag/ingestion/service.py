@@ -1,0 +1,173 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+from deeptag.backbones.registry import DEFAULT_BACKBONE
+from deeptag.core.collections import Collection, NewCollection
+from deeptag.core.errors import Conflict, DeepTagError
+from deeptag.core.fields import Precision
+from deeptag.core.ingestion import (
+    BatchFailure,
+    Embedding,
+    Embeddings,
+    FolderImport,
+    ImageDetails,
+    Upload,
+    Uploaded,
+    UploadedBatch,
+)
+from deeptag.core.jobs import Job
+from deeptag.core.scope import Scope
+from deeptag.core.settings import Settings
+from deeptag.core.sources import UPLOAD_SCHEME, path_from, printable
+from deeptag.ingestion.backfill import BACKFILL, Backfiller, BackfillRequest
+from deeptag.ingestion.folder_import import IMPORT, FolderImporter, ImportRoots
+from deeptag.ingestion.intake import IncomingFile, Intake
+from deeptag.ingestion.vector_load import LOAD_VECTORS, VectorLoader, VectorLoadRequest
+from deeptag.jobs.dispatch import JobQueue
+from deeptag.jobs.embedding import FILE_FAULTS, FileEmbedder, naming
+from deeptag.jobs.running import JobRunner
+from deeptag.storage import arrivals, collections, images, spaces
+from deeptag.storage.blobs import BlobStore, file_digest
+from deeptag.storage.catalogue import Catalogue, View
+
+
+class IngestionService:
+    def __init__(
+        self,
+        settings: Settings,
+        catalogue: Catalogue,
+        blobs: BlobStore,
+        embedder: FileEmbedder,
+        jobs: JobQueue,
+    ) -> None:
+        self._settings = settings
+        self._catalogue = catalogue
+        self._blobs = blobs
+        self._embedder = embedder
+        self._jobs = jobs
+        self._intake = Intake(catalogue, blobs, embedder, jobs)
+        self._roots = ImportRoots(settings.import_roots)
+
+    def handle_jobs(self, runner: JobRunner) -> None:
+        backfiller = Backfiller(self._blobs, self._embedder)
+        loader = VectorLoader(self._blobs, self._embedder, backfiller, self._settings.scratch)
+        runner.handle(IMPORT, FolderImport, FolderImporter(self._intake, self._roots).run)
+        runner.handle(BACKFILL, BackfillRequest, backfiller.run)
+        runner.handle(LOAD_VECTORS, VectorLoadRequest, loader.run)
+
+    def create_collection(self, scope: Scope, request: NewCollection) -> Collection:
+        scope.require("curate")
+        precision = request.precision or self._settings.precision
+        models = [self._embedder.prepare(name, precision) for name in request.models or [DEFAULT_BACKBONE]]
+        with self._catalogue.database.write() as connection:
+            edit = collections.create(connection, scope, request, precision)
+            for model in models:
+                spaces.ensure(edit, model, ready=True)
+            return collections.describe(edit)
+
+    def add_model(self, scope: Scope, name: str, model: str) -> Job:
+        with self._catalogue.view(scope, name, "curate") as view:
+            precision = view.precision
+        prepared = self._embedder.prepare(model, precision)
+        with self._catalogue.edit(scope, name) as edit:
+            spaces.ensure(edit, prepared, ready=False)
+        return self._jobs.start(scope, name, BACKFILL, BackfillRequest(model=model))
+
+    def upload(self, scope: Scope, name: str, upload: Upload, details: ImageDetails) -> Uploaded:
+        (made,) = self._take_uploads(scope, name, [(upload, details)])
+        with naming(upload.filename):
+            if isinstance(made, DeepTagError):
+                raise made
+        return made
+
+    def upload_batch(
+        self, scope: Scope, name: str, uploads: Sequence[tuple[Upload, ImageDetails]]
+    ) -> UploadedBatch:
+        batch = UploadedBatch(items=[], failed=[])
+        for position, made in enumerate(self._take_uploads(scope, name, uploads)):
+            if isinstance(made, DeepTagError):
+                batch.failed.append(
+                    BatchFailure(filename=uploads[position][0].filename, reason=str(made), position=position)
+                )
+            else:
+                batch.items.append(made)
+        return batch
+
+    def import_folders(self, scope: Scope, name: str, request: FolderImport) -> Job:
+        with self._catalogue.view(scope, name, "curate"):
+            for path in request.paths:
+                self._roots.checked(scope, path_from(path))
+        return self._jobs.start(scope, name, IMPORT, request)
+
+    def load_vectors(self, scope: Scope, name: str, model: str | None, file: Upload | Path) -> Job:
+        with self._catalogue.view(scope, name, "curate") as view:
+            collection_id = view.id
+        if isinstance(file, Path):
+            location = self._roots.checked(scope, file).as_uri()
+            request = VectorLoadRequest(filename=printable(file.name), model=model, path=location)
+        else:
+            with naming(file.filename):
+                self._embedder.check_size(file)
+            request = VectorLoadRequest(
+                filename=file.filename, model=model, digest=(digest := file_digest(file.path))
+            )
+            self._blobs.put_file("job-inputs", file.path, digest)
+        return self._jobs.start(scope, collection_id, LOAD_VECTORS, request)
+
+    def embed(
+        self, scope: Scope, uploads: Sequence[Upload], model: str | None, precision: Precision | None
+    ) -> Embeddings:
+        scope.require("read")
+        used = self._embedder.prepare(model or DEFAULT_BACKBONE, precision)
+        answer = Embeddings(
+            model=used.name, revision=used.revision, precision=used.precision, items=[], failed=[]
+        )
+        started = self._embedder.pool.in_order(
+            uploads, lambda upload: self._embedder.start(upload.path, [used.name], precision)
+        )
+        for position, (upload, pending) in enumerate(started):
+            try:
+                vector = pending.embedded().vectors[used.name].tolist()
+                answer.items.append(Embedding(filename=upload.filename, position=position, vector=vector))
+            except FILE_FAULTS as error:
+                answer.failed.append(
+                    BatchFailure(filename=upload.filename, reason=str(error), position=position)
+                )
+        return answer
+
+    def _take_uploads(
+        self, scope: Scope, name: str, uploads: Sequence[tuple[Upload, ImageDetails]]
+    ) -> list[Uploaded | DeepTagError]:
+        target = self._intake.target(scope, name)
+        files: list[IncomingFile | DeepTagError] = []
+        claimed: set[tuple[str, str]] = set()
+        with self._catalogue.view(scope, target.collection_id) as view:
+            for upload, details in uploads:
+                try:
+                    files.append(self._incoming(view, upload, details, claimed))
+                except FILE_FAULTS as error:
+                    files.append(error)
+        accepted = [file for file in files if isinstance(file, IncomingFile)]
+        taken = (made for committed in self._intake.take(target, accepted) for _, made in committed)
+        outcomes = [next(taken) if isinstance(file, IncomingFile) else file for file in files]
+        with self._catalogue.view(scope, target.collection_id) as view:
+            return [
+                made
+                if isinstance(made, DeepTagError)
+                else Uploaded(**vars(images.get(view, made.image_id)), outcome=made.outcome)
+                for made in outcomes
+            ]
+
+    def _incoming(
+        self, view: View, upload: Upload, details: ImageDetails, claimed: set[tuple[str, str]]
+    ) -> IncomingFile:
+        self._embedder.check_size(upload)
+        # The prefix keeps a caller's text from ever being opened as a path on the server.
+        details = details.model_copy(update={"source": details.source and UPLOAD_SCHEME + details.source})
+        for identifier in details.model_dump(include={"external_id", "source"}, exclude_none=True).items():
+            if identifier in claimed:
+                raise Conflict(f"another file in this batch has the same {identifier[0]}")
+            claimed.add(identifier)
+        return IncomingFile(
+            upload.filename, upload.path, details, arrivals.known(view, details), keep_original=True
+        )

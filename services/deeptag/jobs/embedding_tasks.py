@@ -1,0 +1,90 @@
+"""Decoding and embedding, as run inside a worker. Imports stay light, since every worker pays for them."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from deeptag.backbones.embedder import Embedder, ModelInfo
+from deeptag.backbones.preprocessing import model_input
+from deeptag.backbones.registry import backbone_named
+from deeptag.core.arrays import Pixels, Vectors
+from deeptag.core.box import Box
+from deeptag.core.errors import UnreadableImage
+from deeptag.imaging.decoding import decode
+from deeptag.imaging.previews import encode_preview
+from deeptag.storage.blobs import file_digest
+
+
+@dataclass(frozen=True)
+class EmbedderRecipe:
+    """How a worker builds its embedder: `factory(*arguments, precision)`."""
+
+    factory: Callable[..., Embedder]
+    arguments: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Backbones:
+    recipe: EmbedderRecipe
+    precision: str
+    names: Sequence[str]
+
+
+@dataclass(frozen=True)
+class EmbeddedFile:
+    sha256: str
+    byte_size: int
+    width: int
+    height: int
+    media_type: str
+    preview: bytes
+    vectors: dict[str, Vectors]
+    seconds: float
+
+
+@cache
+def _embedder(recipe: EmbedderRecipe, precision: str) -> Embedder:
+    return recipe.factory(*recipe.arguments, precision)
+
+
+def prepare(backbones: Backbones) -> list[ModelInfo]:
+    return [_embedder(backbones.recipe, backbones.precision).prepare(name) for name in backbones.names]
+
+
+def warm_up(backbones: Backbones) -> None:
+    _embed(backbones, np.zeros((8, 8, 3), np.uint8))
+
+
+def embed_file(
+    backbones: Backbones, path: Path, max_pixels: int, box: Box | None, unless_digest: str | None
+) -> EmbeddedFile | None:
+    """One decode serves every backbone and the preview. None if the file has the digest given."""
+    started = time.perf_counter()
+    try:
+        byte_size, digest = path.stat().st_size, file_digest(path)
+        if digest == unless_digest:
+            return None
+        picture = decode(path, max_pixels=max_pixels, box=box)
+    except OSError as error:
+        raise UnreadableImage(f"the file cannot be read: {error.strerror}") from None
+    except MemoryError:
+        raise UnreadableImage("there is not enough memory to decode it") from None
+    vectors = _embed(backbones, picture.pixels)
+    preview = encode_preview(picture.pixels)
+    seconds = time.perf_counter() - started
+    return EmbeddedFile(
+        digest, byte_size, picture.width, picture.height, picture.media_type, preview, vectors, seconds
+    )
+
+
+def _embed(backbones: Backbones, pixels: Pixels) -> dict[str, Vectors]:
+    embedder = _embedder(backbones.recipe, backbones.precision)
+    return {
+        name: embedder.embed(name, model_input(backbone_named(name), pixels)[None])[0]
+        for name in backbones.names
+    }

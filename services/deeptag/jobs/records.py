@@ -1,0 +1,74 @@
+"""Jobs as the catalogue holds them."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+
+from deeptag.core.errors import Conflict
+from deeptag.core.fields import Page
+from deeptag.core.jobs import UNFINISHED, Job
+from deeptag.storage.catalogue import Edit, View
+from deeptag.storage.statements import cursor_numbers, new_ids, now, page_of
+from deeptag.storage.tables import jobs
+
+_REPORTED = sa.select(*(jobs.c[name] for name in Job.model_fields if name in jobs.c))
+_WAITING = {"status": "queued", "stop_requested": False, "finished_at": None, "error": None, "result": None}
+
+
+def add(edit: Edit, kind: str, request: BaseModel) -> Job:
+    job_id = new_ids(edit.connection, jobs)[0]
+    row = {"id": job_id, "collection_id": edit.id, "kind": kind, "done": 0, "created_at": now()}
+    row |= {"scope": edit.scope.model_dump(mode="json"), "request": request.model_dump(mode="json")}
+    edit.connection.execute(jobs.insert(), row | _WAITING)
+    return get(edit, job_id)
+
+
+def get(view: View, job_id: int) -> Job:
+    row = view.connection.execute(_REPORTED.where(jobs.c.collection_id == view.id, jobs.c.id == job_id)).one()
+    return Job(**row._mapping, collection=view.name)
+
+
+def waiting(view: View, kind: str, request: BaseModel) -> Job | None:
+    query = sa.select(jobs.c.id, jobs.c.request).where(
+        jobs.c.collection_id == view.id, jobs.c.kind == kind, jobs.c.status == "queued"
+    )
+    wanted = request.model_dump(mode="json")
+    return next(
+        (get(view, row.id) for row in view.connection.execute(query).all() if row.request == wanted), None
+    )
+
+
+def page(view: View, cursor: str | None, limit: int) -> Page[Job]:
+    """Newest first."""
+    query = _REPORTED.where(jobs.c.collection_id == view.id).order_by(jobs.c.id.desc()).limit(limit + 1)
+    if cursor:
+        query = query.where(jobs.c.id < cursor_numbers(cursor)[0])
+    found = [Job(**row._mapping, collection=view.name) for row in view.connection.execute(query)]
+    return page_of(found, limit, lambda job: job.id)
+
+
+def cancel(edit: Edit, job_id: int) -> Job:
+    """A running job stops at its next step and keeps what it has done."""
+    update(edit.connection, job_id, "running", stop_requested=True)
+    update(edit.connection, job_id, "queued", status="cancelled", finished_at=now())
+    return get(edit, job_id)
+
+
+def requeue(edit: Edit, job_id: int) -> Job:
+    if get(edit, job_id).status == "succeeded":
+        raise Conflict(f"job {job_id} has succeeded, so there is nothing to resume")
+    for status in ("failed", "cancelled"):
+        update(edit.connection, job_id, status, **_WAITING)
+    return get(edit, job_id)
+
+
+def unfinished(connection: sa.Connection) -> list[sa.Row[*tuple[Any, ...]]]:
+    query = sa.select(jobs.c.id, jobs.c.kind).where(jobs.c.status.in_(UNFINISHED)).order_by(jobs.c.id)
+    return list(connection.execute(query))
+
+
+def update(connection: sa.Connection, job_id: int, if_status: str, **values: Any) -> bool:
+    """False if the job has another status, or is gone."""
+    change = jobs.update().where(jobs.c.id == job_id, jobs.c.status == if_status).values(values)
+    return connection.execute(change).rowcount == 1

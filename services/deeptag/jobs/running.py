@@ -1,0 +1,122 @@
+"""Running one job and recording how it ends, whichever dispatcher started it."""
+
+import concurrent.futures
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+
+from deeptag.core import metrics
+from deeptag.core.errors import DeepTagError
+from deeptag.core.jobs import JobResult
+from deeptag.core.scope import Scope
+from deeptag.jobs import records
+from deeptag.storage.catalogue import Catalogue, Edit, View
+from deeptag.storage.statements import now
+from deeptag.storage.tables import jobs
+
+Result = TypeVar("Result")
+Request = TypeVar("Request", bound=BaseModel)
+
+_REPORT_SECONDS = 0.25
+
+log = logging.getLogger(__name__)
+
+
+class JobStopped(Exception):
+    """Raised inside a job that was cancelled, or whose process is stopping."""
+
+
+class RunningJob:
+    def __init__(
+        self, catalogue: Catalogue, row: sa.Row[*tuple[Any, ...]], stopping: threading.Event
+    ) -> None:
+        self.id: int = row.id
+        self.scope = Scope.model_validate(row.scope)
+        self.done = 0
+        self.total: int | None = None
+        self.result_so_far: JobResult | None = None
+        self.collection_id: int = row.collection_id
+        self._catalogue = catalogue
+        self._stopping = stopping
+        self._next_report = 0.0
+        self._reported: tuple[int, int | None] | None = None
+
+    def view(self) -> AbstractContextManager[View]:
+        return self._catalogue.view(self.scope, self.collection_id)
+
+    def edit(self) -> AbstractContextManager[Edit]:
+        return self._catalogue.edit(self.scope, self.collection_id)
+
+    def advance(self, steps: int = 1) -> None:
+        """Count finished work. This is also where a job learns that it must stop."""
+        self.done += steps
+        if self._stopping.is_set():
+            raise JobStopped
+        if time.monotonic() < self._next_report:
+            return
+        database = self._catalogue.database
+        if self._reported != (self.done, self.total):
+            self._reported = (self.done, self.total)
+            with database.write() as connection:
+                records.update(connection, self.id, "running", done=self.done, total=self.total)
+        with database.read() as connection:
+            if connection.scalar(sa.select(jobs.c.stop_requested).where(jobs.c.id == self.id)) is not False:
+                raise JobStopped
+        self._next_report = time.monotonic() + _REPORT_SECONDS
+
+    def wait_for(self, future: concurrent.futures.Future[Result]) -> Result:
+        while not concurrent.futures.wait([future], _REPORT_SECONDS).done:
+            self.advance(0)
+        return future.result()
+
+
+class JobRunner:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.stopping = threading.Event()
+        self._catalogue = catalogue
+        self._handlers: dict[str, Callable[[RunningJob, Any], JobResult]] = {}
+
+    def handle(
+        self, kind: str, request_type: type[Request], handler: Callable[[RunningJob, Request], JobResult]
+    ) -> None:
+        """A handler may be run again from the start after an interruption, and must then do no harm."""
+        self._handlers[kind] = lambda job, request: handler(job, request_type.model_validate(request))
+
+    def run(self, job_id: int) -> None:
+        database = self._catalogue.database
+        with database.write() as connection:
+            if self.stopping.is_set() or not records.update(connection, job_id, "queued", status="running"):
+                return
+            row = connection.execute(jobs.select().where(jobs.c.id == job_id)).one()
+        job = RunningJob(self._catalogue, row, self.stopping)
+        with metrics.RUNNING_JOBS.track_inprogress():
+            ending = self._ending(job, row.kind, row.request)
+        if ending["status"] != "queued":
+            ending |= {
+                "finished_at": now(),
+                "result": job.result_so_far and job.result_so_far.model_dump(mode="json"),
+            }
+            metrics.JOBS.labels(row.kind, ending["status"]).inc()
+        with database.write() as connection:
+            records.update(connection, job_id, "running", done=job.done, total=job.total, **ending)
+
+    def _ending(self, job: RunningJob, kind: str, request: Any) -> dict[str, Any]:
+        try:
+            job.advance(0)
+            job.result_so_far = self._handlers[kind](job, request)
+        except Exception as error:
+            if self.stopping.is_set():
+                return {"status": "queued"}
+            if isinstance(error, JobStopped):
+                return {"status": "cancelled"}
+            if not isinstance(error, DeepTagError):
+                log.exception("job %s failed", job.id)
+                error = DeepTagError("an internal error stopped the job; the server's log has the details")
+            return {"status": "failed", "error": {"kind": error.kind, "detail": str(error)}}
+        return {"status": "succeeded"}

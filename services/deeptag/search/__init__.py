@@ -1,0 +1,1 @@
+"""The service that finds similar images and duplicates."""

@@ -1,0 +1,57 @@
+"""A FAISS index over unit vectors, keyed by image id."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import faiss
+import numpy as np
+
+from deeptag.core.arrays import Ids, Vectors
+from deeptag.core.geometry import unit
+
+
+class VectorIndex:
+    """Searches may overlap each other, but not a write; the owner sees to that."""
+
+    def __init__(self, index: Any) -> None:
+        self._index = index
+        self._highest_id = int(faiss.vector_to_array(index.id_map).max(initial=0))
+
+    @classmethod
+    def empty(cls, dimension: int) -> "VectorIndex":
+        return cls(faiss.index_factory(dimension, "IDMap,Flat", faiss.METRIC_INNER_PRODUCT))
+
+    @classmethod
+    def read(cls, path: Path) -> "VectorIndex":
+        with path.open("rb") as file:
+            return cls(faiss.read_index(faiss.PyCallbackIOReader(file.read)))
+
+    def write(self, path: Path) -> None:
+        with path.open("wb") as file:
+            faiss.write_index(self._index, faiss.PyCallbackIOWriter(file.write))
+
+    def add(self, image_ids: Ids, vectors: Vectors) -> None:
+        self._index.add_with_ids(unit(vectors), image_ids)
+        self._highest_id = max(self._highest_id, int(image_ids.max()))
+
+    def remove(self, image_ids: Iterable[int]) -> None:
+        # Removing scans the whole index, which a run of new images should not pay for.
+        held = [image_id for image_id in image_ids if image_id <= self._highest_id]
+        if held:
+            self._index.remove_ids(np.array(held, np.int64))
+
+    def nearest(self, queries: Vectors, k: int, among: Sequence[int] | None = None) -> list[dict[int, float]]:
+        """For each query, up to `k` image ids with their exact cosines, best first."""
+        k = min(k, self._index.ntotal if among is None else len(among))
+        if k == 0:
+            return [{} for _ in queries]
+        selector = None if among is None else faiss.IDSelectorBatch(np.array(among, np.int64))
+        cosines, ids = self._index.search(unit(queries), k, params=faiss.SearchParameters(sel=selector))
+        # Equal cosines go by id, so that the order does not depend on the index's history.
+        order = np.lexsort((ids, -cosines))
+        ids, cosines = np.take_along_axis(ids, order, 1), np.take_along_axis(cosines, order, 1).clip(-1, 1)
+        return [
+            {image_id: cosine for image_id, cosine in zip(row_ids, row_cosines, strict=True) if image_id >= 0}
+            for row_ids, row_cosines in zip(ids.tolist(), cosines.tolist(), strict=True)
+        ]

@@ -1,0 +1,1 @@
+"""The catalogue, which is the truth about every collection, and the store of bytes beside it."""

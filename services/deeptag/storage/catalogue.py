@@ -1,0 +1,127 @@
+"""The one way into a collection: every read and write starts from the caller's scope."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Literal
+
+import sqlalchemy as sa
+
+from deeptag.core.collections import DuplicatePolicy
+from deeptag.core.errors import NotFound, Unavailable
+from deeptag.core.fields import Precision, composed
+from deeptag.core.scope import Role, Scope
+from deeptag.storage.database import Database
+from deeptag.storage.statements import insert_all
+from deeptag.storage.tables import changes, collections, images
+
+ChangeKind = Literal["embedded", "edited", "deleted"]
+
+_BY_NAME = collections.select().where(collections.c.name == sa.bindparam("key"))
+_BY_ID = collections.select().where(collections.c.id == sa.bindparam("key"))
+
+
+@dataclass
+class View:
+    """One collection as one caller may see it, inside one transaction."""
+
+    connection: sa.Connection
+    scope: Scope
+    id: int
+    name: str
+    precision: Precision
+    duplicate_policy: DuplicatePolicy
+    last_change: int
+    created_at: datetime
+
+    @property
+    def visible(self) -> sa.ColumnElement[bool]:
+        """The condition on `images` that every query for them includes."""
+        ours = images.c.collection_id == self.id
+        return ours if self.scope.sees_restricted else ours & ~images.c.restricted
+
+
+@dataclass
+class Edit(View):
+    """A view that may write."""
+
+    _noted: set[tuple[int, ChangeKind]] = field(default_factory=set)
+
+    @cached_property
+    def change(self) -> int:
+        """From a counter row, not a sequence, so that numbers commit in order."""
+        advance = collections.update().where(collections.c.id == self.id)
+        advance = advance.values(last_change=collections.c.last_change + 1)
+        number: int = self.connection.execute(advance.returning(collections.c.last_change)).scalar_one()
+        return number
+
+    def note(self, kind: ChangeKind, image_ids: Iterable[int]) -> None:
+        fresh = {(image_id, kind) for image_id in image_ids} - self._noted
+        self._noted |= fresh
+        rows = [
+            {"collection_id": self.id, "number": self.change, "image_id": image_id, "kind": kind}
+            for image_id, _ in sorted(fresh)
+        ]
+        insert_all(self.connection, changes, rows)
+
+
+class Catalogue:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    @contextmanager
+    def view(self, scope: Scope, collection: str | int, role: Role = "read") -> Iterator[View]:
+        """By name for a caller; by id for a job, which must not outlive its collection into a namesake."""
+        with self.database.read() as connection:
+            yield View(connection, scope, **_collection(connection, scope, collection, role)._mapping)
+
+    @contextmanager
+    def edit(self, scope: Scope, collection: str | int, role: Role = "curate") -> Iterator[Edit]:
+        with self.database.write() as connection:
+            yield Edit(connection, scope, **_collection(connection, scope, collection, role)._mapping)
+
+    def check(self) -> None:
+        try:
+            with self.database.read() as connection:
+                connection.execute(sa.select(collections.c.id).limit(1))
+        except sa.exc.DBAPIError as error:
+            raise Unavailable("the catalogue does not answer") from error
+
+    def view_of(self, scope: Scope, table: sa.Table, row_id: int) -> AbstractContextManager[View]:
+        return self.view(scope, self.collection_of(scope, table, row_id))
+
+    def collection_of(self, scope: Scope, table: sa.Table, row_id: int) -> int:
+        """The collection that a job or run belongs to, if the caller may know of it."""
+        owner = sa.select(collections.c.id).join(table).where(table.c.id == row_id, within(scope))
+        with self.database.read() as connection:
+            collection_id: int | None = connection.scalar(owner)
+        if collection_id is None:
+            raise NotFound(f"there is no {table.name.removesuffix('s')} {row_id}")
+        return collection_id
+
+
+def within(scope: Scope) -> sa.ColumnElement[bool]:
+    return sa.true() if scope.collections is None else collections.c.name.in_(scope.collections)
+
+
+def sibling(view: View, collection: str | int) -> View:
+    """Another collection, in the same transaction and for the same caller."""
+    return View(
+        view.connection, view.scope, **_collection(view.connection, view.scope, collection, "read")._mapping
+    )
+
+
+def _collection(
+    connection: sa.Connection, scope: Scope, key: str | int, role: Role
+) -> sa.Row[*tuple[object, ...]]:
+    scope.require(role)
+    named = isinstance(key, str)
+    row = connection.execute(
+        _BY_NAME if named else _BY_ID, {"key": composed(key) if isinstance(key, str) else key}
+    ).first()
+    # Outside the caller's scope looks the same as absent, so that names do not leak.
+    if row is None or not (scope.collections is None or row.name in scope.collections):
+        raise NotFound(f"there is no collection named '{key}'" if named else "the collection was deleted")
+    return row

@@ -1,0 +1,74 @@
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any, Protocol
+
+import sqlalchemy as sa
+
+from deeptag.core.errors import Unavailable
+from deeptag.storage.migrations import upgrade
+
+
+class Database(Protocol):
+    def read(self) -> AbstractContextManager[sa.Connection]:
+        """A transaction that sees one moment of the catalogue."""
+
+    def write(self) -> AbstractContextManager[sa.Connection]:
+        """A transaction that is durable once the block ends."""
+
+    def close(self) -> None: ...
+
+
+class SqliteDatabase:
+    """Many readers and one writer. Older SQLite can corrupt a file whose writer and checkpointer differ."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        # WAL survives a power cut only with FULL. Rows that hold a vector waste less of a larger page.
+        self._writer = self._engine(
+            "page_size=16384",
+            "journal_mode=WAL",
+            "synchronous=FULL",
+            "foreign_keys=ON",
+            poolclass=sa.StaticPool,
+        )
+        self._readers = self._engine("query_only=ON", pool_size=8, max_overflow=-1)
+        self._write_turn = threading.Lock()
+        try:
+            with self.write() as connection:
+                upgrade(connection)
+        except sa.exc.DatabaseError as error:
+            raise Unavailable(f"{path}: {error.orig}") from error
+
+    def _engine(self, *pragmas: str, **pool: Any) -> sa.Engine:
+        def connect() -> sqlite3.Connection:
+            connection = sqlite3.connect(
+                self._path, isolation_level=None, check_same_thread=False, timeout=30
+            )
+            for pragma in pragmas:
+                connection.execute(f"PRAGMA {pragma}")
+            return connection
+
+        return sa.create_engine("sqlite://", creator=connect, **{"poolclass": sa.QueuePool, **pool})
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        with self._readers.connect() as connection:
+            connection.exec_driver_sql("BEGIN")
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        try:
+            with self._write_turn, self._writer.begin() as connection:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
+        except sa.exc.OperationalError as error:
+            raise Unavailable(f"the catalogue cannot be written: {error.orig}") from error
+
+    def close(self) -> None:
+        self._readers.dispose()
+        with self._write_turn:
+            self._writer.dispose()

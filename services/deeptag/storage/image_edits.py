@@ -1,0 +1,64 @@
+"""Changing and deleting stored images."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from deeptag.core.errors import Forbidden, InvalidInput
+from deeptag.core.images import Image, ImageChange
+from deeptag.core.metadata import as_number, as_text, check_metadata, flatten
+from deeptag.storage import images, tables, tags
+from deeptag.storage.catalogue import Edit
+from deeptag.storage.statements import insert_all
+from deeptag.storage.tables import image_objects, metadata_values
+
+
+def update(edit: Edit, image_id: int, change: ImageChange) -> Image:
+    image = images.get(edit, image_id)
+    this = tables.images.update().where(tables.images.c.id == image_id)
+    tags.change(edit, image_id, change.tags, change.add_tags, change.remove_tags)
+    if change.metadata is not None:
+        merged = _merged(image, change.metadata)
+        edit.connection.execute(this.values(metadata=merged))
+        edit.connection.execute(metadata_values.delete().where(metadata_values.c.image_id == image_id))
+        index_metadata(edit, {image_id: merged})
+    if change.objects is not None:
+        edit.connection.execute(image_objects.delete().where(image_objects.c.image_id == image_id))
+        link_objects(edit, {image_id: change.objects})
+    if change.restricted is not None:
+        if not edit.scope.sees_restricted:
+            raise Forbidden("only a key that sees restricted images may restrict one")
+        edit.connection.execute(this.values(restricted=change.restricted))
+    edit.note("edited", [image_id])
+    return images.get(edit, image_id)
+
+
+def delete(edit: Edit, image_id: int) -> None:
+    images.picture(edit, image_id)
+    edit.connection.execute(tables.images.delete().where(tables.images.c.id == image_id))
+    edit.note("deleted", [image_id])
+
+
+def index_metadata(edit: Edit, metadata: Mapping[int, dict[str, Any]]) -> None:
+    rows = [
+        {"image_id": image_id, "key": key, "text": as_text(value), "number": as_number(value)}
+        for image_id, document in metadata.items()
+        for key, value in flatten(document)
+    ]
+    insert_all(edit.connection, metadata_values, rows)
+
+
+def link_objects(edit: Edit, objects: Mapping[int, Iterable[str]]) -> None:
+    rows = [
+        {"image_id": image_id, "name": name} for image_id, names in objects.items() for name in set(names)
+    ]
+    insert_all(edit.connection, image_objects, rows)
+
+
+def _merged(image: Image, patch: dict[str, Any]) -> dict[str, Any]:
+    merged = {
+        key: value for key, value in (image.metadata | patch).items() if key not in patch or value is not None
+    }
+    try:
+        return check_metadata(merged)
+    except ValueError as error:
+        raise InvalidInput(f"{image.filename}: {error}") from None

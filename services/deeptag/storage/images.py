@@ -1,0 +1,151 @@
+"""Reading images."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from deeptag.core.errors import NotFound
+from deeptag.core.fields import Page
+from deeptag.core.filters import Filter
+from deeptag.core.images import Image, Picture
+from deeptag.storage import filtering, tags
+from deeptag.storage.catalogue import View
+from deeptag.storage.statements import batches, cursor_numbers, page_of
+from deeptag.storage.tables import image_objects, images, pictures
+
+CURRENT = images.join(
+    pictures, (pictures.c.image_id == images.c.id) & (pictures.c.version == images.c.version)
+)
+
+_PICTURE = [pictures.c[name] for name in Picture.model_fields]
+_IMAGES = sa.select(*(column for column in images.c if column.name != "version"), *_PICTURE).select_from(
+    CURRENT
+)
+_OBJECTS = image_objects.select().where(image_objects.c.image_id.in_(sa.bindparam("ids", expanding=True)))
+
+
+@dataclass(frozen=True)
+class StoredPicture:
+    """One version of an image, with all that is needed to find its bytes."""
+
+    image_id: int
+    filename: str
+    source: str | None
+    stamp: str | None
+    latest_version: int
+    version: int
+    sha256: str | None
+    byte_size: int | None
+    width: int | None
+    height: int | None
+    media_type: str | None
+    preview: str | None
+    original_stored: bool
+    job_id: int | None
+
+
+STORED_PICTURE = (
+    images.c.id,
+    images.c.filename,
+    images.c.source,
+    images.c.stamp,
+    images.c.version,
+    *_PICTURE,
+    pictures.c.preview,
+    pictures.c.original_stored,
+    pictures.c.job_id,
+)
+
+
+def count(view: View, *conditions: sa.ColumnElement[bool]) -> int:
+    query = sa.select(sa.func.count()).select_from(images).where(view.visible, *conditions)
+    return view.connection.execute(query).scalar_one()
+
+
+def get(view: View, image_id: int) -> Image:
+    found = by_ids(view, [image_id])
+    if not found:
+        raise NotFound(f"'{view.name}' has no image {image_id}")
+    return found[image_id]
+
+
+def by_ids(view: View, image_ids: Iterable[int], wanted: Filter | None = None) -> dict[int, Image]:
+    """Those of them that exist, are visible and match."""
+    query = _IMAGES.where(filtering.matching(view, wanted, few=True))
+    return {
+        image.id: image
+        for batch in batches(image_ids)
+        for image in _described(view, query.where(images.c.id.in_(batch)))
+    }
+
+
+def page(view: View, wanted: Filter | None, cursor: str | None, limit: int) -> Page[Image]:
+    (after,) = cursor_numbers(cursor or "0")
+    query = _IMAGES.where(filtering.matching(view, wanted, few=True), images.c.id > after)
+    return page_of(
+        _described(view, query.order_by(images.c.id).limit(limit + 1)), limit, lambda image: image.id
+    )
+
+
+def matching_ids(view: View, wanted: Filter | None) -> Sequence[int]:
+    return view.connection.scalars(sa.select(images.c.id).where(filtering.matching(view, wanted))).all()
+
+
+def versions(view: View, image_id: int) -> list[StoredPicture]:
+    query = sa.select(*STORED_PICTURE).select_from(images.join(pictures)).order_by(pictures.c.version)
+    found = [
+        StoredPicture(*row)
+        for row in view.connection.execute(query.where(view.visible, images.c.id == image_id))
+    ]
+    if not found:
+        raise NotFound(f"'{view.name}' has no image {image_id}")
+    return found
+
+
+def picture(view: View, image_id: int, version: int | None = None) -> StoredPicture:
+    for stored in versions(view, image_id):
+        if stored.version == (version or stored.latest_version):
+            return stored
+    raise NotFound(f"image {image_id} has no version {version}")
+
+
+def current_pictures(
+    view: View, *conditions: sa.ColumnElement[bool], limit: int | None = None
+) -> list[StoredPicture]:
+    query = sa.select(*STORED_PICTURE).select_from(CURRENT).where(view.visible, *conditions)
+    if limit:
+        query = query.order_by(images.c.id).limit(limit)
+    return [StoredPicture(*row) for row in view.connection.execute(query)]
+
+
+def pictures_by_id(view: View, image_ids: Iterable[int]) -> dict[int, StoredPicture]:
+    found = (current_pictures(view, images.c.id.in_(batch)) for batch in batches(image_ids))
+    return {stored.image_id: stored for batch in found for stored in batch}
+
+
+def pictures_by_source(view: View, sources: Iterable[str]) -> dict[str, StoredPicture]:
+    found = (current_pictures(view, images.c.source.in_(batch)) for batch in batches(sources))
+    return {stored.source: stored for batch in found for stored in batch if stored.source}
+
+
+def ids_by_filename(view: View, filenames: Iterable[str]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for batch in batches(filenames):
+        query = sa.select(images.c.filename, images.c.id).where(view.visible, images.c.filename.in_(batch))
+        for filename, image_id in view.connection.execute(query):
+            found.setdefault(filename, []).append(image_id)
+    return found
+
+
+def _described(view: View, query: sa.Select[*tuple[Any, ...]]) -> list[Image]:
+    rows = view.connection.execute(query).mappings().all()
+    ids = [row["id"] for row in rows]
+    tagged = tags.of_images(view, ids)
+    shown: dict[int, list[str]] = {}
+    for image_id, name in view.connection.execute(_OBJECTS, {"ids": ids}):
+        shown.setdefault(image_id, []).append(name)
+    return [
+        Image(**row, tags=tagged.get(row["id"], []), objects=sorted(shown.get(row["id"], []))) for row in rows
+    ]

@@ -1,0 +1,221 @@
+"""The first catalogue."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "collections",
+        sa.Column("id", KEY, autoincrement=False, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("precision", sa.Text(), nullable=False),
+        sa.Column("duplicate_policy", sa.Text(), nullable=False),
+        sa.Column("last_change", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("name"),
+    )
+    op.create_table(
+        "counters",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("last", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "changes",
+        sa.Column("collection_id", KEY, nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("image_id", KEY, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["collection_id"], ["collections.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("collection_id", "number", "image_id", "kind"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "images",
+        sa.Column("id", KEY, autoincrement=False, nullable=False),
+        sa.Column("collection_id", KEY, nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("filename", sa.Text(), nullable=False),
+        sa.Column("external_id", sa.Text(), nullable=True),
+        sa.Column("source", sa.Text(), nullable=True),
+        sa.Column("stamp", sa.Text(), nullable=True),
+        sa.Column("metadata", sa.JSON(), nullable=False),
+        sa.Column("restricted", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["collection_id"], ["collections.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("collection_id", "external_id"),
+        sa.UniqueConstraint("collection_id", "source"),
+    )
+    op.create_index("ix_images_collection_id_filename", "images", ["collection_id", "filename"])
+    op.create_index("ix_images_collection_id_id_restricted", "images", ["collection_id", "id", "restricted"])
+    op.create_table(
+        "jobs",
+        sa.Column("id", KEY, autoincrement=False, nullable=False),
+        sa.Column("collection_id", KEY, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("done", sa.BigInteger(), nullable=False),
+        sa.Column("total", sa.BigInteger(), nullable=True),
+        sa.Column("stop_requested", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("finished_at", sa.DateTime(), nullable=True),
+        sa.Column("error", sa.JSON(), nullable=True),
+        sa.Column("result", sa.JSON(), nullable=True),
+        sa.Column("scope", sa.JSON(), nullable=False),
+        sa.Column("request", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["collection_id"], ["collections.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_jobs_collection_id", "jobs", ["collection_id"])
+    op.create_table(
+        "runs",
+        sa.Column("id", KEY, autoincrement=False, nullable=False),
+        sa.Column("collection_id", KEY, nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Text(), nullable=False),
+        sa.Column("k", sa.Integer(), nullable=False),
+        sa.Column("inertia", sa.Float(), nullable=False),
+        sa.Column("sizes", sa.JSON(), nullable=False),
+        sa.Column("settings", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["collection_id"], ["collections.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runs_collection_id", "runs", ["collection_id"])
+    op.create_table(
+        "spaces",
+        sa.Column("id", KEY, autoincrement=False, nullable=False),
+        sa.Column("collection_id", KEY, nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Text(), nullable=False),
+        sa.Column("dimension", sa.Integer(), nullable=False),
+        sa.Column("ready", sa.Boolean(), nullable=False),
+        sa.Column("snapshot", sa.Text(), nullable=True),
+        sa.Column("snapshot_change", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(["collection_id"], ["collections.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("collection_id", "model", "revision"),
+    )
+    op.create_table(
+        "tags",
+        sa.Column("id", KEY, autoincrement=False, nullable=False),
+        sa.Column("collection_id", KEY, nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("facet", sa.Text(), nullable=True),
+        sa.Column("folded_path", sa.Text(), nullable=False),
+        sa.Column("folded_facet", sa.Text(), nullable=False),
+        sa.Column("level", sa.Text(), nullable=True),
+        sa.Column("language", sa.Text(), nullable=True),
+        sa.Column("uri", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["collection_id"], ["collections.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("collection_id", "folded_path", "folded_facet"),
+    )
+    op.create_table(
+        "image_objects",
+        sa.Column("image_id", KEY, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["image_id"], ["images.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("image_id", "name"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("ix_image_objects_name", "image_objects", ["name"])
+    op.create_table(
+        "image_tags",
+        sa.Column("image_id", KEY, nullable=False),
+        sa.Column("tag_id", KEY, nullable=False),
+        sa.Column("given_by", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["image_id"], ["images.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["tag_id"], ["tags.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("image_id", "tag_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("ix_image_tags_tag_id_image_id", "image_tags", ["tag_id", "image_id"])
+    op.create_table(
+        "metadata_values",
+        sa.Column("image_id", KEY, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("number", sa.Float(), nullable=True),
+        sa.ForeignKeyConstraint(["image_id"], ["images.id"], ondelete="CASCADE"),
+    )
+    op.create_index(
+        "ix_metadata_values_image_id_key_text_number",
+        "metadata_values",
+        ["image_id", "key", "text", "number"],
+    )
+    op.create_index(
+        "ix_metadata_values_key_text_number_image_id",
+        "metadata_values",
+        ["key", "text", "number", "image_id"],
+    )
+    op.create_table(
+        "pictures",
+        sa.Column("image_id", KEY, nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("sha256", sa.Text(), nullable=True),
+        sa.Column("byte_size", sa.BigInteger(), nullable=True),
+        sa.Column("width", sa.Integer(), nullable=True),
+        sa.Column("height", sa.Integer(), nullable=True),
+        sa.Column("media_type", sa.Text(), nullable=True),
+        sa.Column("preview", sa.Text(), nullable=True),
+        sa.Column("original_stored", sa.Boolean(), nullable=False),
+        sa.Column("job_id", KEY, nullable=True),
+        sa.ForeignKeyConstraint(["image_id"], ["images.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("image_id", "version"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("ix_pictures_sha256", "pictures", ["sha256"])
+    op.create_table(
+        "run_members",
+        sa.Column("run_id", KEY, nullable=False),
+        sa.Column("cluster", sa.Integer(), nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("image_id", KEY, nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("distance", sa.Float(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run_id", "cluster", "rank"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "tag_edits",
+        sa.Column("image_id", KEY, nullable=False),
+        sa.Column("change", sa.BigInteger(), nullable=False),
+        sa.Column("tag_id", KEY, nullable=False),
+        sa.Column("added", sa.Boolean(), nullable=False),
+        sa.Column("by", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["image_id"], ["images.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["tag_id"], ["tags.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("image_id", "change", "tag_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("ix_tag_edits_change", "tag_edits", ["change"])
+    op.create_index("ix_tag_edits_tag_id", "tag_edits", ["tag_id"])
+    op.create_table(
+        "vectors",
+        sa.Column("space_id", KEY, nullable=False),
+        sa.Column("image_id", KEY, nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("precision", sa.Text(), nullable=True),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["image_id"], ["images.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["space_id"], ["spaces.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("space_id", "image_id"),
+    )
+    op.create_index("ix_vectors_image_id", "vectors", ["image_id"])
+    counters = sa.table("counters", sa.column("name"), sa.column("last"))
+    op.bulk_insert(
+        counters,
+        [{"name": name, "last": 0} for name in ("collections", "images", "jobs", "runs", "spaces", "tags")],
+    )

@@ -1,0 +1,104 @@
+"""A collection's backbones. Each revision of one is a space: the vectors that may be compared."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from deeptag.backbones.embedder import ModelInfo
+from deeptag.core.errors import Conflict, InvalidInput, NotFound
+from deeptag.storage.catalogue import Edit, View
+from deeptag.storage.statements import new_ids
+from deeptag.storage.tables import spaces
+
+_OF_COLLECTION = (
+    spaces.select().where(spaces.c.collection_id == sa.bindparam("collection")).order_by("position", "id")
+)
+
+
+@dataclass(frozen=True)
+class Space:
+    id: int
+    collection_id: int
+    position: int
+    model: str
+    revision: str
+    dimension: int
+    ready: bool
+    snapshot: str | None
+    snapshot_change: int | None
+
+
+def spaces_of(view: View) -> list[Space]:
+    return [Space(*row) for row in view.connection.execute(_OF_COLLECTION, {"collection": view.id})]
+
+
+def how_to_add(collection: str, model: str) -> str:
+    return f"run `deeptag models add {collection} {model}` (POST /v1/collections/{collection}/models)"
+
+
+def ready_space(view: View, model: str | None) -> Space:
+    """The space that answers for a backbone, or for the collection's default one."""
+    every = spaces_of(view)
+    model = model or every[0].model
+    named = [space for space in every if space.model == model]
+    if not named:
+        present = ", ".join(dict.fromkeys(space.model for space in every))
+        raise InvalidInput(
+            f"'{view.name}' has no vectors from '{model}', only from {present}; {how_to_add(view.name, model)}"
+        )
+    for space in named:
+        if space.ready:
+            return space
+    raise Conflict(
+        f"'{view.name}' is not yet fully embedded with '{model}'; wait for that job, or {how_to_add(view.name, model)}"
+    )
+
+
+def revision_conflict(collection: str, model: ModelInfo) -> Conflict:
+    return Conflict(
+        f"'{collection}' was embedded with other weights or preprocessing than the installed {model.revision}; "
+        f"restore those, or {how_to_add(collection, model.name)} and wait while it is embedded again"
+    )
+
+
+def ensure(edit: Edit, model: ModelInfo, *, ready: bool) -> Space:
+    every = spaces_of(edit)
+    for space in every:
+        if (space.model, space.revision) == (model.name, model.revision):
+            return space
+    # A new revision keeps its backbone's place, so the default stays the default.
+    places = {space.model: space.position for space in every}
+    position = places.get(model.name, max(places.values(), default=0) + 1)
+    space_id = new_ids(edit.connection, spaces)[0]
+    space = Space(space_id, edit.id, position, model.name, model.revision, model.dimension, ready, None, None)
+    edit.connection.execute(spaces.insert(), vars(space))
+    return space
+
+
+def mark_ready(edit: Edit, space: Space) -> None:
+    """It takes over from the backbone's other revisions."""
+    same_model = (spaces.c.collection_id == edit.id) & (spaces.c.model == space.model)
+    edit.connection.execute(spaces.update().where(same_model).values(ready=spaces.c.id == space.id))
+
+
+def remove(edit: Edit, model: str) -> None:
+    every = spaces_of(edit)
+    if not any(space.model == model for space in every):
+        raise NotFound(f"'{edit.name}' has no backbone '{model}'")
+    if not any(space.ready and space.model != model for space in every):
+        raise Conflict(f"'{model}' is the only backbone that '{edit.name}' can be searched with")
+    edit.connection.execute(spaces.delete().where(spaces.c.collection_id == edit.id, spaces.c.model == model))
+
+
+def record_snapshot(connection: sa.Connection, space_id: int, digest: str, change: int) -> str | None:
+    """Returns the snapshot that is no longer needed."""
+    this = spaces.c.id == space_id
+    before = connection.execute(sa.select(spaces.c.snapshot).where(this)).first()
+    connection.execute(spaces.update().where(this).values(snapshot=digest, snapshot_change=change))
+    if before is None:
+        return digest
+    return None if before.snapshot == digest else before.snapshot
+
+
+def removed(connection: sa.Connection, space_ids: list[int]) -> set[int]:
+    return set(space_ids) - set(connection.scalars(sa.select(spaces.c.id).where(spaces.c.id.in_(space_ids))))

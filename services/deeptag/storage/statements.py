@@ -1,0 +1,49 @@
+"""SQL that every part of the catalogue needs."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from deeptag.core.errors import InvalidInput
+from deeptag.core.fields import Page
+from deeptag.storage.tables import counters
+
+Item = TypeVar("Item")
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def batches(items: Iterable[Item], size: int = 5000) -> Iterator[list[Item]]:
+    """By default, few enough for one `IN (...)` in any database."""
+    remaining = iter(items)
+    while batch := list(itertools.islice(remaining, size)):
+        yield batch
+
+
+def insert_all(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    if rows:
+        connection.execute(table.insert(), rows)
+
+
+def new_ids(connection: sa.Connection, table: sa.Table, count: int = 1) -> range:
+    advance = counters.update().where(counters.c.name == table.name).values(last=counters.c.last + count)
+    last: int = connection.execute(advance.returning(counters.c.last)).scalar_one()
+    return range(last - count + 1, last + 1)
+
+
+def cursor_numbers(cursor: str, count: int = 1) -> list[int]:
+    parts = cursor.split("-")
+    if len(parts) != count or not all(part.isascii() and part.isdigit() and len(part) < 17 for part in parts):
+        raise InvalidInput("cursor: pass back the next_cursor of the page before, unchanged")
+    return [int(part) for part in parts]
+
+
+def page_of(items: list[Item], limit: int, cursor_after: Callable[[Item], object]) -> Page[Item]:
+    """`items` was fetched with one to spare, which shows whether a next page exists."""
+    next_cursor = str(cursor_after(items[limit - 1])) if len(items) > limit else None
+    return Page(items=items[:limit], next_cursor=next_cursor)

@@ -1,0 +1,231 @@
+"""The catalogue's schema. A change here needs a migration; a test holds the two together."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Float, Index, Integer, LargeBinary, Table, Text
+
+schema = sa.MetaData(
+    naming_convention={
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_N_name)s",
+        "pk": "pk_%(table_name)s",
+    }
+)
+
+# SQLite stores a table in key order only when the key's type is spelt INTEGER.
+Key = BigInteger().with_variant(Integer, "sqlite")
+
+
+class Moment(sa.TypeDecorator[datetime]):
+    """Always UTC; SQLite would hand it back without a zone."""
+
+    impl = sa.DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def _id() -> Column[int]:
+    return Column("id", Key, primary_key=True, autoincrement=False)
+
+
+def _owner(name: str, table: str, **options: Any) -> Column[int]:
+    return Column(name, Key, sa.ForeignKey(f"{table}.id", ondelete="CASCADE"), nullable=False, **options)
+
+
+def _required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+# Ids are handed out in ranges, so that a batch is one statement and no id is ever used twice.
+counters = Table("counters", schema, Column("name", Text, primary_key=True), _required("last", BigInteger))
+
+collections = Table(
+    "collections",
+    schema,
+    _id(),
+    Column("name", Text, nullable=False, unique=True),
+    _required("precision", Text),
+    _required("duplicate_policy", Text),
+    _required("last_change", BigInteger),
+    _required("created_at", Moment),
+)
+
+# A space is one backbone revision in one collection: the vectors that may be compared.
+spaces = Table(
+    "spaces",
+    schema,
+    _id(),
+    _owner("collection_id", "collections"),
+    _required("position", Integer),
+    _required("model", Text),
+    _required("revision", Text),
+    _required("dimension", Integer),
+    _required("ready", Boolean),
+    Column("snapshot", Text),
+    Column("snapshot_change", BigInteger),
+    sa.UniqueConstraint("collection_id", "model", "revision"),
+)
+
+images = Table(
+    "images",
+    schema,
+    _id(),
+    _owner("collection_id", "collections"),
+    _required("version", Integer),
+    _required("filename", Text),
+    Column("external_id", Text),
+    Column("source", Text),
+    Column("stamp", Text),
+    _required("metadata", JSON),
+    _required("restricted", Boolean),
+    _required("created_at", Moment),
+    Index(None, "collection_id", "id", "restricted"),
+    Index(None, "collection_id", "filename"),
+    sa.UniqueConstraint("collection_id", "external_id"),
+    sa.UniqueConstraint("collection_id", "source"),
+)
+
+pictures = Table(
+    "pictures",
+    schema,
+    _owner("image_id", "images", primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("sha256", Text, index=True),
+    Column("byte_size", BigInteger),
+    Column("width", Integer),
+    Column("height", Integer),
+    Column("media_type", Text),
+    Column("preview", Text),
+    _required("original_stored", Boolean),
+    Column("job_id", Key),
+    sqlite_with_rowid=False,
+)
+
+vectors = Table(
+    "vectors",
+    schema,
+    _owner("space_id", "spaces", primary_key=True),
+    _owner("image_id", "images", primary_key=True, index=True),
+    _required("version", Integer),
+    Column("precision", Text),
+    _required("data", LargeBinary),
+)
+
+changes = Table(
+    "changes",
+    schema,
+    _owner("collection_id", "collections", primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    Column("image_id", Key, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+tags = Table(
+    "tags",
+    schema,
+    _id(),
+    _owner("collection_id", "collections"),
+    _required("path", Text),
+    Column("facet", Text),
+    _required("folded_path", Text),
+    _required("folded_facet", Text),
+    Column("level", Text),
+    Column("language", Text),
+    Column("uri", Text),
+    sa.UniqueConstraint("collection_id", "folded_path", "folded_facet"),
+)
+
+image_tags = Table(
+    "image_tags",
+    schema,
+    _owner("image_id", "images", primary_key=True),
+    _owner("tag_id", "tags", primary_key=True),
+    _required("given_by", Text),
+    Index(None, "tag_id", "image_id"),
+    sqlite_with_rowid=False,
+)
+
+tag_edits = Table(
+    "tag_edits",
+    schema,
+    _owner("image_id", "images", primary_key=True),
+    Column("change", BigInteger, primary_key=True, index=True),
+    _owner("tag_id", "tags", primary_key=True, index=True),
+    _required("added", Boolean),
+    _required("by", Text),
+    _required("at", Moment),
+    sqlite_with_rowid=False,
+)
+
+image_objects = Table(
+    "image_objects",
+    schema,
+    _owner("image_id", "images", primary_key=True),
+    Column("name", Text, primary_key=True, index=True),
+    sqlite_with_rowid=False,
+)
+
+metadata_values = Table(
+    "metadata_values",
+    schema,
+    _owner("image_id", "images"),
+    _required("key", Text),
+    _required("text", Text),
+    Column("number", Float),
+    Index(None, "image_id", "key", "text", "number"),
+    Index(None, "key", "text", "number", "image_id"),
+)
+
+jobs = Table(
+    "jobs",
+    schema,
+    _id(),
+    _owner("collection_id", "collections", index=True),
+    _required("kind", Text),
+    _required("status", Text),
+    _required("done", BigInteger),
+    Column("total", BigInteger),
+    _required("stop_requested", Boolean),
+    _required("created_at", Moment),
+    Column("finished_at", Moment),
+    Column("error", JSON),
+    Column("result", JSON),
+    _required("scope", JSON),
+    _required("request", JSON),
+)
+
+runs = Table(
+    "runs",
+    schema,
+    _id(),
+    _owner("collection_id", "collections", index=True),
+    _required("model", Text),
+    _required("revision", Text),
+    _required("k", Integer),
+    _required("inertia", Float),
+    _required("sizes", JSON),
+    _required("settings", JSON),
+    _required("created_at", Moment),
+)
+
+# No key to the image: a run stays as it was made when one of its images is deleted.
+run_members = Table(
+    "run_members",
+    schema,
+    _owner("run_id", "runs", primary_key=True),
+    Column("cluster", Integer, primary_key=True),
+    Column("rank", Integer, primary_key=True),
+    _required("image_id", Key),
+    _required("version", Integer),
+    _required("distance", Float),
+    sqlite_with_rowid=False,
+)

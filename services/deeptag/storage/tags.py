@@ -1,0 +1,188 @@
+"""Tags on images, with the history of their edits."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from deeptag.core.errors import NotFound
+from deeptag.core.fields import Page
+from deeptag.core.tags import SEPARATOR, ImageTag, Tag, TagCount, TagEdit, TagSpec
+from deeptag.storage.catalogue import Edit, View
+from deeptag.storage.statements import batches, cursor_numbers, insert_all, new_ids, now, page_of
+from deeptag.storage.tables import image_tags, images, tag_edits, tags
+
+Link = tuple[int, int]
+"""An image id and a tag id."""
+
+_OF_IMAGES = (
+    sa.select(image_tags.c.image_id, image_tags.c.given_by, tags)
+    .join(tags)
+    .where(image_tags.c.image_id.in_(sa.bindparam("ids", expanding=True)))
+    .order_by(tags.c.folded_path, tags.c.folded_facet)
+)
+
+
+def folded_path(path: str) -> str:
+    """Fenced by separators, so that a substring test finds whole terms only."""
+    return f"{SEPARATOR}{path.casefold()}{SEPARATOR}"
+
+
+def folded_facet(facet: str | None) -> str:
+    return (facet or "").casefold()
+
+
+def of_images(view: View, image_ids: Sequence[int]) -> dict[int, list[ImageTag]]:
+    found: dict[int, list[ImageTag]] = {}
+    for row in view.connection.execute(_OF_IMAGES, {"ids": image_ids}):
+        found.setdefault(row.image_id, []).append(ImageTag(**_fields(row), given_by=row.given_by))
+    return found
+
+
+def give(edit: Edit, given: Sequence[tuple[int, TagSpec]]) -> None:
+    ids = {spec: _defined(edit, spec) for spec in dict.fromkeys(spec for _, spec in given)}
+    _relink(edit, add={(image_id, ids[spec]) for image_id, spec in given}, remove=())
+
+
+def offer(edit: Edit, offered: Sequence[tuple[int, TagSpec]]) -> None:
+    """Give tags to stored images, except where someone has removed that tag from that image before."""
+    ids = {spec: _defined(edit, spec) for spec in dict.fromkeys(spec for _, spec in offered)}
+    untouched = {(image_id, ids[spec]) for image_id, spec in offered}
+    existing: set[int] = set()
+    for batch in batches({image_id for image_id, _ in untouched}):
+        existing.update(
+            edit.connection.scalars(sa.select(images.c.id).where(edit.visible, images.c.id.in_(batch)))
+        )
+    untouched -= set(_links(edit, tag_edits, existing))
+    _relink(edit, add={link for link in untouched if link[0] in existing}, remove=())
+
+
+def change(
+    edit: Edit,
+    image_id: int,
+    replace: Sequence[TagSpec] | None,
+    add: Sequence[TagSpec],
+    remove: Sequence[TagSpec],
+) -> None:
+    current = edit.connection.execute(_OF_IMAGES, {"ids": [image_id]}).all()
+    wanted = {row.id for row in current} if replace is None else {_defined(edit, spec) for spec in replace}
+    for spec in remove:
+        wanted -= set(edit.connection.scalars(sa.select(tags.c.id).where(_same(edit, spec, any_facet=True))))
+    wanted |= {_defined(edit, spec) for spec in add}
+    unwanted = [(image_id, row.id) for row in current if row.id not in wanted]
+    _relink(edit, add={(image_id, tag_id) for tag_id in wanted}, remove=unwanted)
+
+
+def undo(edit: Edit, number: int) -> int:
+    """Reverse one change's tag edits, except where a later change touched the same tag on the same image."""
+    later = tag_edits.alias()
+    superseded = sa.exists().where(
+        later.c.image_id == tag_edits.c.image_id,
+        later.c.tag_id == tag_edits.c.tag_id,
+        later.c.change > number,
+    )
+    query = sa.select(tag_edits, superseded.label("superseded")).join(images)
+    rows = edit.connection.execute(query.where(edit.visible, tag_edits.c.change == number)).all()
+    if not rows:
+        raise NotFound(f"change {number} of '{edit.name}' edited no tags")
+    standing = [row for row in rows if not row.superseded]
+    _relink(
+        edit,
+        add={(row.image_id, row.tag_id) for row in standing if not row.added},
+        remove=[(row.image_id, row.tag_id) for row in standing if row.added],
+    )
+    return len(standing)
+
+
+def history(view: View, image_id: int, cursor: str | None, limit: int) -> Page[TagEdit]:
+    """Oldest first."""
+    order = (tag_edits.c.change, tag_edits.c.tag_id)
+    query = sa.select(tag_edits, tags).select_from(
+        tag_edits.join(tags).join(images, images.c.id == tag_edits.c.image_id)
+    )
+    query = query.where(
+        view.visible, images.c.id == image_id, sa.tuple_(*order) > tuple(cursor_numbers(cursor or "0-0", 2))
+    )
+    rows = page_of(
+        list(view.connection.execute(query.order_by(*order).limit(limit + 1))),
+        limit,
+        lambda row: f"{row.change}-{row.tag_id}",
+    )
+    edits = [
+        TagEdit(change=row.change, tag=Tag(**_fields(row)), added=row.added, by=row.by, at=row.at)
+        for row in rows.items
+    ]
+    return Page(items=edits, next_cursor=rows.next_cursor)
+
+
+def counts(view: View, cursor: str | None, limit: int) -> Page[TagCount]:
+    (after,) = cursor_numbers(cursor or "0")
+    uses = sa.select(sa.func.count()).select_from(image_tags.join(images))
+    uses_of_tag = uses.where(image_tags.c.tag_id == tags.c.id, view.visible).scalar_subquery()
+    counted = (
+        sa.select(tags, uses_of_tag.label("uses"))
+        .where(tags.c.collection_id == view.id, tags.c.id > after)
+        .subquery()
+    )
+    query = sa.select(counted).where(counted.c.uses > 0).order_by(counted.c.id).limit(limit + 1)
+    rows = page_of(list(view.connection.execute(query)), limit, lambda row: row.id)
+    return Page(
+        items=[TagCount(**_fields(row), image_count=row.uses) for row in rows.items],
+        next_cursor=rows.next_cursor,
+    )
+
+
+def _fields(row: Any) -> dict[str, Any]:
+    name = row.path.rpartition(SEPARATOR)[2]
+    return {
+        "name": name,
+        "path": row.path,
+        "facet": row.facet,
+        "level": row.level,
+        "language": row.language,
+        "uri": row.uri,
+    }
+
+
+def _same(view: View, spec: TagSpec, *, any_facet: bool = False) -> sa.ColumnElement[bool]:
+    same_path = (tags.c.collection_id == view.id) & (tags.c.folded_path == folded_path(spec.path))
+    if any_facet and spec.facet is None:
+        return same_path
+    return same_path & (tags.c.folded_facet == folded_facet(spec.facet))
+
+
+def _defined(edit: Edit, spec: TagSpec) -> int:
+    """The tag's id. Its first spelling stays; details given later are kept."""
+    tag_id: int | None = edit.connection.scalar(sa.select(tags.c.id).where(_same(edit, spec)))
+    if tag_id is None:
+        tag_id = new_ids(edit.connection, tags)[0]
+        folded = {"folded_path": folded_path(spec.path), "folded_facet": folded_facet(spec.facet)}
+        edit.connection.execute(
+            tags.insert(), {"id": tag_id, "collection_id": edit.id, **folded, **spec.model_dump()}
+        )
+    elif details := spec.model_dump(exclude={"path", "facet"}, exclude_none=True):
+        edit.connection.execute(tags.update().where(tags.c.id == tag_id).values(details))
+    return tag_id
+
+
+def _relink(edit: Edit, add: set[Link], remove: Collection[Link]) -> None:
+    added = sorted(add - set(_links(edit, image_tags, {image_id for image_id, _ in add})))
+    by = edit.scope.holder
+    insert_all(edit.connection, image_tags, [{"image_id": i, "tag_id": t, "given_by": by} for i, t in added])
+    if remove:
+        link = (image_tags.c.image_id == sa.bindparam("i")) & (image_tags.c.tag_id == sa.bindparam("t"))
+        edit.connection.execute(image_tags.delete().where(link), [{"i": i, "t": t} for i, t in remove])
+    at = now()
+    edits = [
+        {"image_id": i, "tag_id": t, "change": edit.change, "added": was_added, "by": by, "at": at}
+        for was_added, links in ((True, added), (False, remove))
+        for i, t in links
+    ]
+    insert_all(edit.connection, tag_edits, edits)
+    edit.note("edited", (image_id for image_id, _ in (*added, *remove)))
+
+
+def _links(view: View, table: sa.Table, image_ids: Iterable[int]) -> Iterable[Link]:
+    for batch in batches(image_ids):
+        query = sa.select(table.c.image_id, table.c.tag_id).where(table.c.image_id.in_(batch))
+        yield from ((image_id, tag_id) for image_id, tag_id in view.connection.execute(query))

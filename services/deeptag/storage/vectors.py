@@ -1,0 +1,119 @@
+"""Vectors of the current pictures, as the backbone gave them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from deeptag.core.arrays import Ids, Vectors
+from deeptag.core.errors import Conflict, NotFound
+from deeptag.core.filters import Filter
+from deeptag.core.images import StoredVector
+from deeptag.storage import filtering
+from deeptag.storage.catalogue import Edit, View
+from deeptag.storage.images import StoredPicture
+from deeptag.storage.spaces import Space
+from deeptag.storage.statements import batches, insert_all
+from deeptag.storage.tables import changes, images, spaces, vectors
+
+_STORED_AS = "<f4"
+_COLUMNS = (vectors.c.image_id, vectors.c.version, vectors.c.data)
+
+
+@dataclass(frozen=True)
+class Block:
+    image_ids: Ids
+    versions: Ids
+    vectors: Vectors
+
+
+def add(
+    edit: Edit,
+    space_id: int,
+    pictures: Sequence[tuple[int, int]],
+    values: Sequence[Vectors],
+    precision: str | None,
+) -> None:
+    """`pictures` are image ids with their versions."""
+    rows = [
+        {
+            "space_id": space_id,
+            "image_id": image_id,
+            "version": version,
+            "precision": precision,
+            "data": vector.astype(_STORED_AS, copy=False).tobytes(),
+        }
+        for (image_id, version), vector in zip(pictures, values, strict=True)
+    ]
+    insert_all(edit.connection, vectors, rows)
+    edit.note("embedded", (image_id for image_id, _ in pictures))
+
+
+def fill(edit: Edit, space: Space, made: Mapping[StoredPicture, Vectors], precision: str | None) -> int:
+    """Add vectors to stored pictures, but not to those that were replaced, deleted or filled meanwhile."""
+    if edit.connection.scalar(sa.select(spaces.c.id).where(spaces.c.id == space.id)) is None:
+        raise Conflict(f"'{space.model}' was removed from '{edit.name}' meanwhile")
+    open_to_it = images.c.id.in_([picture.image_id for picture in made]) & lacking(space.id)
+    current = dict(
+        edit.connection.execute(sa.select(images.c.id, images.c.version).where(open_to_it)).tuples().all()
+    )
+    kept = [picture for picture in made if current.get(picture.image_id) == picture.version]
+    pictures = [(picture.image_id, picture.version) for picture in kept]
+    add(edit, space.id, pictures, [made[picture] for picture in kept], precision)
+    return len(kept)
+
+
+def stored(view: View, space: Space, image_id: int) -> StoredVector:
+    query = sa.select(vectors.c.precision, vectors.c.data).join(images)
+    row = view.connection.execute(
+        query.where(view.visible, vectors.c.space_id == space.id, images.c.id == image_id)
+    ).first()
+    if row is None:
+        raise NotFound(f"'{view.name}' has no image {image_id} with a vector from '{space.model}'")
+    values = np.frombuffer(row.data, _STORED_AS).tolist()
+    return StoredVector(model=space.model, revision=space.revision, precision=row.precision, vector=values)
+
+
+def count(view: View, space: Space, wanted: Filter | None) -> int:
+    return view.connection.execute(_selection(view, space, wanted, sa.func.count())).scalar_one()  # type: ignore[no-any-return]
+
+
+def selected(view: View, space: Space, wanted: Filter | None) -> Iterator[Block]:
+    """In order of id."""
+    return _blocks(view, _selection(view, space, wanted, *_COLUMNS).order_by(images.c.id))
+
+
+def for_index(view: View, space: Space, image_ids: Sequence[int] | None = None) -> Iterator[Block]:
+    """Restricted images too: an index serves every caller, and each hit is checked against the caller's view."""
+    query = sa.select(*_COLUMNS).where(vectors.c.space_id == space.id).order_by(vectors.c.image_id)
+    if image_ids is None:
+        yield from _blocks(view, query)
+    for batch in batches(image_ids or ()):
+        yield from _blocks(view, query.where(vectors.c.image_id.in_(batch)))
+
+
+def changed_since(view: View, change: int) -> list[int]:
+    """Images whose vectors came, changed or went."""
+    query = sa.select(changes.c.image_id).where(
+        changes.c.collection_id == view.id, changes.c.number > change, changes.c.kind != "edited"
+    )
+    return sorted(set(view.connection.scalars(query)))
+
+
+def lacking(space_id: int) -> sa.ColumnElement[bool]:
+    """The condition on `images` for having no vector in a space."""
+    return ~sa.exists().where(vectors.c.space_id == space_id, vectors.c.image_id == images.c.id)
+
+
+def _selection(view: View, space: Space, wanted: Filter | None, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
+    query = sa.select(*columns).select_from(images.join(vectors))
+    return query.where(vectors.c.space_id == space.id, filtering.matching(view, wanted))
+
+
+def _blocks(view: View, query: sa.Select[*tuple[Any, ...]]) -> Iterator[Block]:
+    for rows in view.connection.execute(query.execution_options(yield_per=4096)).partitions():
+        image_ids, versions, data = zip(*rows, strict=True)
+        values = np.frombuffer(b"".join(data), _STORED_AS).reshape(len(rows), -1)
+        yield Block(np.array(image_ids, np.int64), np.array(versions, np.int64), values)
