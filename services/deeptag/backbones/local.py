@@ -9,7 +9,7 @@ from deeptag.backbones.cache import CachedModel, PrecisionSetting, cached_model
 from deeptag.backbones.embedder import ModelInfo
 from deeptag.backbones.registry import backbone_named
 from deeptag.core.arrays import Pixels, Vectors
-from deeptag.core.errors import InvalidInput
+from deeptag.core.errors import InvalidInput, WeightsUnavailable
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -45,5 +45,11 @@ class OnnxEmbedder:
     def _model(self, name: str) -> CachedModel:
         if name not in self._models:
             backbone = backbone_named(name)
-            self._models[name] = cached_model(backbone, self._cache_dir, self._weights_dir, self._precision)
+            try:
+                model = cached_model(backbone, self._cache_dir, self._weights_dir, self._precision)
+            except OSError as error:
+                raise WeightsUnavailable(
+                    f"{name} could not be set up in {self._cache_dir}: {error}."
+                ) from error
+            self._models[name] = model
         return self._models[name]

@@ -8,7 +8,7 @@ import onnx
 
 from deeptag.backbones.building import convolutional, transformer
 from deeptag.backbones.building.binding import float_model
-from deeptag.backbones.building.calibration import Calibration, calibrate, load_calibration
+from deeptag.backbones.building.calibration import Calibration, calibrate, load_calibration, widened
 from deeptag.backbones.embedder import LEAST_AGREEMENT, Precision, cosines
 from deeptag.backbones.preprocessing import model_input
 from deeptag.backbones.registry import Backbone
@@ -38,7 +38,7 @@ def _int8_model(backbone: Backbone, weights: Weights, exact: onnx.ModelProto) ->
         return _quantised(backbone, exact, load_calibration(backbone.calibration_path))
     from deeptag.backbones.building.stock_pictures import calibration_pictures, held_out_pictures
 
-    fast = _quantised(backbone, exact, calibration_on(backbone, exact, calibration_pictures()))
+    fast = _quantised(backbone, exact, widened(calibration_on(backbone, exact, calibration_pictures())))
     batch = np.stack([model_input(backbone, picture) for picture in held_out_pictures()])
     sessions = (open_session(model.SerializeToString(), session_options()) for model in (exact, fast))
     agreement = cosines(*(embed_each(session, batch) for session in sessions)).mean()

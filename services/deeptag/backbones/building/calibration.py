@@ -43,6 +43,14 @@ def _channels(activation: Array) -> Channels:
     return Channels(np.abs(activation).max(axis=others), activation.mean(axis=others))
 
 
+def widened(calibration: Calibration) -> Calibration:
+    """Raise quiet channels toward the loudest, as a few pictures leave many short of their real peak."""
+    return {
+        name: Channels(np.cbrt(channels.peak**2 * channels.peak.max()), channels.mean)
+        for name, channels in calibration.items()
+    }
+
+
 def save_calibration(calibration: Calibration, path: Path) -> None:
     arrays = {name: np.stack([channels.peak, channels.mean]) for name, channels in calibration.items()}
     np.savez_compressed(path, allow_pickle=False, **arrays)

@@ -1,4 +1,4 @@
-"""Static int8 for convolutional networks, in integers from the first convolution to the last.
+"""Static int8 for convolutional networks, in integers from the second convolution to the last.
 
 ONNX gives an activation one scale, which is too coarse where channels differ widely in size, as they
 do after a concatenation. So the graph is told that scales are 1, and each channel's true step is folded
@@ -33,12 +33,23 @@ class _Coded:
 
 def tensors_to_calibrate(model: onnx.ModelProto) -> list[str]:
     rewrite = Rewrite(model)
-    computed = [node for node in model.graph.node if node.op_type in ("Conv", "BatchNormalization", "Add")]
-    return [computed[0].input[0], *(_result(rewrite, node) for node in computed)]
+    stem, rest = _split_after_stem(rewrite)
+    computed = [node for node in rest if node.op_type in ("Conv", "BatchNormalization", "Add")]
+    return [stem[-1].output[0], *(_result(rewrite, node) for node in computed)]
 
 
 def quantised(model: onnx.ModelProto, calibration: Calibration) -> onnx.ModelProto:
     return _Quantiser(model, calibration).run()
+
+
+def _split_after_stem(rewrite: Rewrite) -> tuple[list[onnx.NodeProto], list[onnx.NodeProto]]:
+    """The first convolution stays in float32: over three channels it is as fast, and in int8 it loses
+    the detail of dark and faded pictures."""
+    nodes = list(rewrite.source.graph.node)
+    end = [node.op_type for node in nodes].index("Relu") + 1
+    if nodes[end].op_type == "MaxPool":
+        end += 1
+    return nodes[:end], nodes[end:]
 
 
 def _result(rewrite: Rewrite, node: onnx.NodeProto) -> str:
@@ -61,7 +72,11 @@ class _Quantiser:
             "MaxPool": self._max_pool,
             "AveragePool": self._average_pool,
         }
-        for node in self._graph.source.graph.node:
+        stem, rest = _split_after_stem(self._graph)
+        for node in stem:
+            self._graph.keep(node)
+        self._quantise(stem[-1].output[0])
+        for node in rest:
             if node.output[0] not in self._coded:
                 rewriters.get(node.op_type, self._in_float)(node)
         return self._graph.finished()
@@ -78,7 +93,7 @@ class _Quantiser:
         self._affine(node, weight.reshape(-1, 1, 1, 1), shift - mean * weight, attributes)
 
     def _affine(self, node: onnx.NodeProto, weight: Array, bias: Array, attributes: dict[str, Any]) -> None:
-        source, target = self._bytes_of(node.input[0]), self._new_bytes(node)
+        source, target = self._coded[node.input[0]], self._new_bytes(node)
 
         def beside_weights(channels: Array) -> Array:
             groups = channels.reshape(attributes.get("group", 1), -1)
@@ -103,25 +118,25 @@ class _Quantiser:
         )
 
     def _sum(self, node: onnx.NodeProto) -> None:
-        left, right = map(self._bytes_of, node.input)
+        left, right = (self._coded[name] for name in node.input)
         total = self._new_bytes(node)
         inputs = [item for term in (left, right) for item in (term.name, term.step[0], term.zero[0])]
         self._graph.add("QLinearAdd", [*inputs, total.step[0], total.zero[0]], total.name, domain=CONTRIB)
 
     def _concatenation(self, node: onnx.NodeProto) -> None:
-        parts = list(map(self._bytes_of, node.input))
+        parts = [self._coded[name] for name in node.input]
         columns = zip(*((part.step, part.zero, part.mean) for part in parts), strict=True)
         whole = self._code(node.output[0], *map(np.concatenate, columns))
         self._graph.add("Concat", [part.name for part in parts], whole.name, axis=1)
 
     def _max_pool(self, node: onnx.NodeProto) -> None:
-        source = self._bytes_of(node.input[0])
+        source = self._coded[node.input[0]]
         pooled = self._code(node.output[0], source.step, source.zero, source.mean)
         self._graph.add("MaxPool", [source.name], pooled.name, **attributes_of(node))
 
     def _average_pool(self, node: onnx.NodeProto) -> None:
         """As a convolution of each channel with ones, which is ten times as fast as the integer pool."""
-        source, attributes = self._bytes_of(node.input[0]), attributes_of(node)
+        source, attributes = self._coded[node.input[0]], attributes_of(node)
         if not attributes.get("count_include_pad") or attributes.get("ceil_mode"):
             raise NotImplementedError(f"{node.name} does not divide by the size of its window.")
         pooled = self._code(node.output[0], source.step, source.zero, source.mean)
@@ -137,17 +152,18 @@ class _Quantiser:
                 self._graph.add("DequantizeLinear", [coded.name, coded.step, coded.zero], name, axis=1)
         self._graph.keep(node)
 
-    def _bytes_of(self, name: str) -> _Coded:
-        if name not in self._coded:
-            coded = self._code_calibrated(name, signed=True, one_step=True)
-            self._graph.add("QuantizeLinear", [name, coded.step[0], coded.zero[0]], coded.name)
-        return self._coded[name]
+    def _quantise(self, name: str) -> None:
+        coded = self._code_calibrated(name, signed=False, one_step=self._is_summed(name))
+        self._graph.add("QuantizeLinear", [name, coded.step, coded.zero], coded.name, axis=1)
 
     def _new_bytes(self, node: onnx.NodeProto) -> _Coded:
         name = _result(self._graph, node)
-        # A sum has no weights to fold steps into.
-        summed = any(user.op_type == "Add" for user in (node, *self._graph.readers[name]))
-        return self._code_calibrated(name, signed=name == node.output[0], one_step=summed)
+        one_step = node.op_type == "Add" or self._is_summed(name)
+        return self._code_calibrated(name, signed=name == node.output[0], one_step=one_step)
+
+    def _is_summed(self, name: str) -> bool:
+        """A sum has no weights to fold steps into, so its terms have one step for all channels."""
+        return any(reader.op_type == "Add" for reader in self._graph.readers[name])
 
     def _code_calibrated(self, name: str, *, signed: bool, one_step: bool) -> _Coded:
         channels = self._calibration[name]

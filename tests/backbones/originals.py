@@ -1,0 +1,43 @@
+"""The PyTorch networks that the graphs have to match, built without any of the exporter's code."""
+
+import timm
+import torch
+from safetensors.torch import save_file
+from transformers import Dinov2Model
+
+
+def seeded_vgg19():
+    """The convolutional part only; the classifier is 500 MB that nothing reads."""
+    with torch.device("meta"):
+        model = timm.create_model("vgg19")
+    model.features.to_empty(device="cpu")
+    generator = torch.Generator().manual_seed(0)
+    for name, parameter in model.features.named_parameters():
+        if name.endswith("weight"):
+            torch.nn.init.kaiming_normal_(parameter, generator=generator)
+        else:
+            torch.nn.init.normal_(parameter, std=0.05, generator=generator)
+    return model
+
+
+def save_seeded_vgg19(path):
+    save_file(seeded_vgg19().features.state_dict(prefix="features."), path)
+
+
+@torch.no_grad()
+def original_vectors(backbone, batch):
+    images = torch.from_numpy(batch).permute(0, 3, 1, 2) / 255
+    if backbone.name == "dinov2-small":
+        model = Dinov2Model.from_pretrained(backbone.repo).eval()
+        images = _normalised(images, timm.data.IMAGENET_DEFAULT_MEAN, timm.data.IMAGENET_DEFAULT_STD)
+        return model(images).last_hidden_state[:, 0].numpy()
+    if backbone.name == "vgg19":
+        model = seeded_vgg19()
+    else:
+        model = timm.create_model(backbone.repo.removeprefix("timm/"), pretrained=True)
+    images = _normalised(images, model.pretrained_cfg["mean"], model.pretrained_cfg["std"])
+    return model.eval().forward_features(images).mean((2, 3)).numpy()
+
+
+def _normalised(images, mean, deviation):
+    return (images - torch.tensor(mean).view(3, 1, 1)) / torch.tensor(deviation).view(3, 1, 1)
