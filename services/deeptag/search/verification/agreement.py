@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from deeptag.search.verification.edges import EdgeMap
-from deeptag.search.verification.geometry import Plane
+from deeptag.search.verification.edges import CELL, edge_map
+from deeptag.search.verification.geometry import Plane, Points, centre, falloff
+from deeptag.search.verification.overlay import Overlay
 
 TEXTURED = 0.25
+TEXTURED_IN_ONE = 0.4
 AGREES = 0.7
 DIFFERS = 0.35
 PATCH = 0.2
@@ -18,7 +20,7 @@ PATCH = 0.2
 
 @dataclass(frozen=True)
 class Agreement:
-    """All but `peak` give most of their weight to the middle, where the subject is."""
+    """All but `peak` and `speck` give most of their weight to the middle, where the subject is."""
 
     peak: float
     """The likeness of edge directions that the best quarter of the textured cells reach."""
@@ -26,36 +28,48 @@ class Agreement:
     """Its mean where both pictures have edges."""
     extent: float
     """The share of the area that has the same edges in both."""
-    conflict: float
-    """In the worst patch, how far each picture has edges that the other lacks. A watermark only adds edges."""
+    core: float
+    """That share, in the very middle."""
     gap: float
     """In the worst patch, the share that has edges and no agreement."""
+    conflict: float
+    """In the worst patch, how far each picture has edges that the other lacks. A watermark only adds edges."""
+    speck: float
+    """The same for a patch the size of a page number, anywhere."""
 
 
-def agreement_of(edges: EdgeMap) -> Agreement | None:
+def agreement_of(overlay: Overlay) -> Agreement | None:
+    """None if nothing agrees."""
+    edges = edge_map(overlay)
     textured = edges.inside & (edges.both > TEXTURED)
-    if not textured.any():
+    agrees = textured & (edges.likeness > AGREES)
+    if not agrees.any():
         return None
-    middle = _middle(textured.shape)
-    differs = edges.inside & (edges.likeness < DIFFERS)
-    conflict = np.minimum(
-        *(_in_patches(lost * (edges.inside & (edges.likeness < AGREES))) for lost in edges.lost)
-    )
+    middle = _middle(agrees, overlay.centres / CELL) * edges.inside
     nearness = np.minimum(1, 2 * middle)
+    differs = (edges.likeness < DIFFERS) & (edges.either > TEXTURED_IN_ONE)
+    lost_a, lost_b = (lost * (edges.inside & ~agrees) for lost in edges.lost)
+    both_lost = np.minimum(_in_patches(lost_a, 1.5 * PATCH), _in_patches(lost_b, 1.5 * PATCH))
     return Agreement(
         peak=float(np.quantile(edges.likeness[textured], 0.75)),
-        likeness=float(np.average(edges.likeness[textured], weights=(middle * edges.both)[textured])),
-        extent=float(middle[textured & (edges.likeness > AGREES)].sum() / middle[edges.inside].sum()),
-        conflict=float((nearness * conflict).max()),
-        gap=float((nearness * _in_patches(differs & (edges.either > 0.4))).max()),
+        likeness=float(np.average(edges.likeness, weights=middle * edges.both * textured)),
+        extent=float(np.average(agrees, weights=middle)),
+        core=float(np.average(agrees, weights=middle**6)),
+        gap=float((nearness * _in_patches(differs & edges.inside, PATCH)).max()),
+        conflict=float((np.sqrt(nearness) * both_lost * (1 - _in_patches(agrees, PATCH)) ** 2).max()),
+        speck=float(np.minimum(lost_a, lost_b).max()),
     )
 
 
-def _middle(shape: tuple[int, ...]) -> Plane:
-    rows, columns = (np.exp(-0.5 * (np.linspace(-0.5, 0.5, side) / 0.2) ** 2) for side in shape)
-    return np.outer(rows, columns)
+def _middle(agrees: Plane, centres: Points) -> Plane:
+    """Around the centre of the shared area, or of a picture: a mount hides the rest of what it was cut from."""
+    own = centre(agrees)[0]
+    near = [
+        point for point in centres if np.abs(point - own).max() > 1 and (abs(point - own) < own / 2).all()
+    ]
+    return max((falloff(agrees, point) for point in (own, *near)), key=lambda weights: weights[agrees].sum())
 
 
-def _in_patches(plane: Plane) -> Plane:
-    side = max(5, round(PATCH * math.sqrt(plane.size)))
+def _in_patches(plane: Plane, size: float) -> Plane:
+    side = max(5, round(size * math.sqrt(plane.size)))
     return cv2.blur(plane.astype(np.float32), (side, side), borderType=cv2.BORDER_CONSTANT)

@@ -8,15 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deeptag.search.verification.fingerprint import Fingerprint
-from deeptag.search.verification.geometry import Plane, Points, Transform, stretch
+from deeptag.search.verification.geometry import Points, Transform, moved, outline, stretch
 
 NEAREST_RATIO = 0.88
 MIN_SUPPORT = 4
 MAX_MATCHES = 160
-GUESSES_A_SIDE = 3  # A shared watermark or frame can outvote the picture itself.
+MAX_GUESSES = 3  # A shared watermark or frame can outvote the picture itself.
 TOLERANCE = 3.0
-THUMBNAIL = 16
-MIN_THUMBNAIL_CORRELATION = 0.85
+MIN_THUMBNAIL_CORRELATION = 0.88
 
 
 @dataclass(frozen=True)
@@ -27,9 +26,16 @@ class Alignment:
 
 
 def alignments(a: Fingerprint, b: Fingerprint) -> list[Alignment]:
-    """The best supported first."""
-    found = [*_by_keypoints(a, b), *_by_whole_frame(a.grey, b.grey)]
-    return sorted(found, key=lambda alignment: -alignment.support)
+    """A few distinct ones, the best supported first."""
+    found = sorted(_by_keypoints(a, b), key=lambda alignment: -alignment.support)
+    serious = [alignment for alignment in found[:MAX_GUESSES] if alignment.support * 10 >= found[0].support]
+    distinct: list[Alignment] = []
+    for alignment in *serious, *_by_whole_frame(a, b):
+        corners = outline(a.grey)
+        places = moved(corners, alignment.a_to_b)
+        if all(abs(places - moved(corners, other.a_to_b)).max() > 2 * TOLERANCE for other in distinct):
+            distinct.append(alignment)
+    return distinct
 
 
 def _by_keypoints(a: Fingerprint, b: Fingerprint) -> Iterator[Alignment]:
@@ -70,7 +76,7 @@ def _consensuses(source: Points, target: Points) -> Iterator[tuple[Transform, in
     if len(source) < MIN_SUPPORT:
         return
     agrees = _agreement_of_matches(source, target)
-    for _ in range(GUESSES_A_SIDE):
+    for _ in range(MAX_GUESSES):
         voters = np.flatnonzero(agrees[agrees.sum(axis=1).argmax()])
         # SIFT repeats a point for each of its directions; those are one vote.
         places = voters[np.unique(source[voters, 0], return_index=True)[1]]
@@ -100,7 +106,7 @@ def _fit(source: Points, target: Points) -> tuple[Transform | None, NDArray[np.b
     for estimate, needed in (
         (cv2.estimateAffinePartial2D, 2),
         (cv2.estimateAffine2D, 6),
-        (cv2.findHomography, 10),
+        (cv2.findHomography, 12),
     ):
         if len(source) < needed or inliers.mean() > 0.9:
             break
@@ -112,9 +118,9 @@ def _fit(source: Points, target: Points) -> tuple[Transform | None, NDArray[np.b
     return best, inliers
 
 
-def _by_whole_frame(a: Plane, b: Plane) -> Iterator[Alignment]:
+def _by_whole_frame(a: Fingerprint, b: Fingerprint) -> Iterator[Alignment]:
     """For pictures with too few keypoints: the best of the eight ways to lay one frame on the other."""
-    ours, theirs = _thumbnail(a), _thumbnail(b)
+    ours, theirs = a.thumbnail, b.thumbnail
     ways = [(swap, x, y) for swap in (False, True) for x in (1, -1) for y in (1, -1)]
     correlations = [np.vdot((ours.T if swap else ours)[::y, ::x], theirs) for swap, x, y in ways]
     if max(correlations) < MIN_THUMBNAIL_CORRELATION:
@@ -122,12 +128,4 @@ def _by_whole_frame(a: Plane, b: Plane) -> Iterator[Alignment]:
     swap, x, y = ways[np.argmax(correlations)]
     turn = np.diag([x, y, 1.0])[:, [1, 0, 2] if swap else [0, 1, 2]]
     # In a plane of one pixel the origin is the centre.
-    yield Alignment(stretch((1, 1), b.shape) @ turn @ stretch(a.shape, (1, 1)), 0)
-
-
-def _thumbnail(grey: Plane) -> Plane:
-    """With zero mean and unit length."""
-    sampled = cv2.resize(grey, (THUMBNAIL * 8, THUMBNAIL * 8))
-    small = cv2.resize(sampled, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA).astype(np.float32)
-    small -= small.mean()
-    return np.asarray(small / max(float(np.linalg.norm(small)), 1))
+    yield Alignment(stretch((1, 1), b.grey.shape) @ turn @ stretch(a.grey.shape, (1, 1)), 0)

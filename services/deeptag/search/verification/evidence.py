@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from deeptag.search.verification.agreement import Agreement, agreement_of
 from deeptag.search.verification.alignment import Alignment, alignments
-from deeptag.search.verification.edges import edge_map
 from deeptag.search.verification.fingerprint import Fingerprint
 from deeptag.search.verification.geometry import Plane, area
+from deeptag.search.verification.ground import Ground, ground_of
 from deeptag.search.verification.overlay import Overlay, overlay_of
 from deeptag.search.verification.tracking import Fit, closer_fit
 
-MAX_ALIGNMENTS = 4
 GLANCE_AREA = 110 * 110
 CLOSE_AREA = 200 * 200
-WORTH_A_CLOSE_LOOK = 0.4
+MIN_COVERAGE = 0.25
+"""The least share of one of the pictures that the other must cover."""
 
 
 @dataclass(frozen=True)
@@ -22,28 +23,34 @@ class Evidence:
     overlay: Overlay
     agreement: Agreement
     support: int
-    """Keypoints that the alignment brings together."""
-    fit: Fit | None
-    coverage: float
-    """The shared area as a share of the picture that it fills best."""
-    glance: Agreement
+    """How many keypoints the alignment brings together."""
+
+    @cached_property
+    def fit(self) -> Fit | None:
+        return closer_fit(self.overlay)
+
+    @cached_property
+    def ground(self) -> Ground:
+        return ground_of(self.overlay)
 
 
 def evidence_for(a: Fingerprint, b: Fingerprint) -> Iterator[Evidence]:
-    """Lazily, and the most promising first."""
-    for alignment in alignments(a, b)[:MAX_ALIGNMENTS]:
-        if evidence := _examine(a.grey, b.grey, alignment):
-            yield evidence
+    """Lazily, and the most promising first. Most unrelated pairs have no alignment, or fail at a glance."""
+    for alignment in alignments(a, b):
+        glance = _look(a.grey, b.grey, alignment, GLANCE_AREA)
+        if not glance or glance.agreement.likeness < 0.4 or glance.agreement.extent < 0.12:
+            continue
+        refined = Alignment(glance.fit.a_to_b, alignment.support) if glance.fit else alignment
+        if close := _look(a.grey, b.grey, refined, CLOSE_AREA):
+            yield close
 
 
-def _examine(a: Plane, b: Plane, alignment: Alignment) -> Evidence | None:
-    glance = overlay_of(a, b, alignment.a_to_b, GLANCE_AREA)
-    rough = glance and agreement_of(edge_map(glance))
-    if not glance or not rough or rough.likeness < WORTH_A_CLOSE_LOOK:
+def _look(a: Plane, b: Plane, alignment: Alignment, max_area: int) -> Evidence | None:
+    overlay = overlay_of(a, b, alignment.a_to_b, max_area)
+    if (
+        not overlay
+        or max(area(overlay.shared_in_a) / a.size, area(overlay.shared_in_b) / b.size) < MIN_COVERAGE
+    ):
         return None
-    overlay = overlay_of(a, b, (closer_fit(glance) or alignment).a_to_b, CLOSE_AREA)
-    agreement = overlay and agreement_of(edge_map(overlay))
-    if not overlay or not agreement:
-        return None
-    coverage = max(area(overlay.shared_in_a) / a.size, area(overlay.shared_in_b) / b.size)
-    return Evidence(overlay, agreement, alignment.support, closer_fit(overlay), coverage, rough)
+    agreement = agreement_of(overlay)
+    return agreement and Evidence(overlay, agreement, alignment.support)

@@ -4,6 +4,7 @@ import math
 import struct
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Self
 
 import cv2
@@ -19,8 +20,10 @@ FINGERPRINT_VERSION = 1
 GREY_AREA = 120_000
 DETECTION_AREA = 64_000  # SIFT doubles each side before it starts.
 KEYPOINTS = 450
+THUMBNAIL = 16
 
 _HEADER = struct.Struct("<HHII")  # version, keypoints, width, height
+_KEYPOINT_BYTES = 16
 _DESCRIPTOR_BYTES = 64
 # A SIFT descriptor is 4 x 4 cells of 8 directions. A mirror reverses its rows and its directions.
 _MIRRORED_ORDER = np.arange(128).reshape(4, 4, 8)[::-1, :, -np.arange(8)].ravel()
@@ -32,6 +35,7 @@ class Fingerprint:
 
     width: int
     height: int
+    packed_thumbnail: bytes
     packed_keypoints: bytes
     packed_descriptors: bytes
     grey_jpeg: bytes
@@ -39,7 +43,9 @@ class Fingerprint:
     def to_bytes(self) -> bytes:
         count = len(self.packed_descriptors) // _DESCRIPTOR_BYTES
         header = _HEADER.pack(FINGERPRINT_VERSION, count, self.width, self.height)
-        return header + self.packed_keypoints + self.packed_descriptors + self.grey_jpeg
+        return (
+            header + self.packed_thumbnail + self.packed_keypoints + self.packed_descriptors + self.grey_jpeg
+        )
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -48,13 +54,21 @@ class Fingerprint:
         version, count, width, height = _HEADER.unpack_from(data)
         if version != FINGERPRINT_VERSION:
             raise ValueError(f"the fingerprint has version {version}, not {FINGERPRINT_VERSION}")
-        descriptors = _HEADER.size + count * 16
-        jpeg = descriptors + count * _DESCRIPTOR_BYTES
-        return cls(width, height, data[_HEADER.size : descriptors], data[descriptors:jpeg], data[jpeg:])
+        starts = accumulate((_HEADER.size, THUMBNAIL**2, count * _KEYPOINT_BYTES, count * _DESCRIPTOR_BYTES))
+        return cls(width, height, *(data[start:end] for start, end in pairwise((*starts, None))))
 
     @cached_property
     def grey(self) -> Plane:
         return np.asarray(cv2.imdecode(np.frombuffer(self.grey_jpeg, np.uint8), cv2.IMREAD_GRAYSCALE))
+
+    @cached_property
+    def thumbnail(self) -> Plane:
+        """Square, with zero mean and unit length. It spares most pairs the decoding of `grey`."""
+        small = (
+            np.frombuffer(self.packed_thumbnail, np.uint8).reshape(THUMBNAIL, THUMBNAIL).astype(np.float32)
+        )
+        small -= small.mean()
+        return small / max(float(np.linalg.norm(small)), 1)
 
     @property
     def keypoints(self) -> NDArray[np.float32]:
@@ -77,8 +91,9 @@ def fingerprint_of(pixels: Pixels) -> Fingerprint:
     grey = resized(full, min(1, math.sqrt(GREY_AREA / full.size)))
     keypoints, descriptors = _features(grey)
     jpeg = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, 90, cv2.IMWRITE_JPEG_OPTIMIZE, 1])[1]
+    thumbnail = cv2.resize(grey, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA)
     height, width = full.shape
-    return Fingerprint(width, height, keypoints, descriptors, jpeg.tobytes())
+    return Fingerprint(width, height, thumbnail.tobytes(), keypoints, descriptors, jpeg.tobytes())
 
 
 def _features(grey: Plane) -> tuple[bytes, bytes]:

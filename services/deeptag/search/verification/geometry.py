@@ -44,6 +44,19 @@ def outline(plane: Plane) -> Points:
     return np.array([[-0.5, -0.5], [right, -0.5], [right, bottom], [-0.5, bottom]], np.float32)
 
 
+def centre(plane: Plane) -> Points:
+    return (np.array([plane.shape[::-1]]) - 1) / 2
+
+
+def falloff(plane: Plane, around: Points) -> Plane:
+    """Weights that are 1 at a point, and a half about a quarter of the plane away."""
+    rows, columns = (
+        np.exp(-0.5 * ((np.arange(side) - at) / (0.2 * side)) ** 2)
+        for side, at in zip(plane.shape, around[::-1], strict=True)
+    )
+    return np.outer(rows, columns)
+
+
 def area(polygon: Points) -> float:
     return cv2.contourArea(polygon)
 

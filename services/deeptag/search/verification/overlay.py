@@ -11,6 +11,7 @@ from deeptag.search.verification.geometry import (
     Points,
     Transform,
     area,
+    centre,
     inverse,
     moved,
     shared_polygon,
@@ -27,8 +28,11 @@ class Overlay:
     shared_in_b: Points
     a_to_canvas: Transform
     b_to_canvas: Transform
+    greys: tuple[Plane, Plane]
     detail_a: Plane
     detail_b: Plane
+    centres: Points
+    """Where the centre of each picture falls on the canvas."""
     inside: Plane
     """1 where both pictures have pixels, away from their edges."""
 
@@ -48,14 +52,18 @@ def overlay_of(a: Plane, b: Plane, a_to_b: Transform, max_area: int) -> Overlay 
     b_to_canvas = a_to_canvas @ inverse(a_to_b)
     inside = np.zeros(size[::-1], np.uint8)
     cv2.fillConvexPoly(inside, np.rint(moved(in_a, a_to_canvas)).astype(np.int32), 1)
+    grey_a = _on_canvas(a, a_to_canvas, size, math.sqrt(pixels / area(in_a)))
+    grey_b = _on_canvas(b, b_to_canvas, size, math.sqrt(pixels / area(in_b)))
     return Overlay(
         a_to_b,
         in_a,
         in_b,
         a_to_canvas,
         b_to_canvas,
-        _detail(a, a_to_canvas, size, math.sqrt(pixels / area(in_a))),
-        _detail(b, b_to_canvas, size, math.sqrt(pixels / area(in_b))),
+        (grey_a, grey_b),
+        _detail(grey_a),
+        _detail(grey_b),
+        np.vstack([moved(centre(a), a_to_canvas), moved(centre(b), b_to_canvas)]),
         cv2.erode(inside, np.ones((7, 7), np.uint8), borderValue=0),
     )
 
@@ -67,10 +75,13 @@ def _canvas(polygon: Points, pixels: float) -> tuple[Transform, tuple[int, int]]
     return shift(-0.5, -0.5) @ np.diag([factor, factor, 1]) @ shift(*-low), (width, height)
 
 
-def _detail(grey: Plane, to_canvas: Transform, size: tuple[int, int], factor: float) -> Plane:
-    """The picture on the canvas, without its pixel noise and its broad shading."""
+def _on_canvas(grey: Plane, to_canvas: Transform, size: tuple[int, int], factor: float) -> Plane:
     source = grey.astype(np.float32)
     if factor < 0.9:
         source = cv2.GaussianBlur(source, (0, 0), 0.5 * math.sqrt(1 / factor**2 - 1))
-    plane = cv2.warpPerspective(source, to_canvas, size, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpPerspective(source, to_canvas, size, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _detail(plane: Plane) -> Plane:
+    """Without pixel noise and broad shading."""
     return np.asarray(cv2.GaussianBlur(plane, (5, 5), 0.8) - cv2.GaussianBlur(plane, (13, 13), 2.4))

@@ -1,0 +1,1 @@
+"""How well duplicates are found, and visitors' photos matched. See docs/verification.md."""
