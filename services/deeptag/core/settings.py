@@ -1,6 +1,7 @@
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import platformdirs
 from pydantic import ByteSize, Field, PositiveInt, SecretStr, ValidationError, field_validator
@@ -48,10 +49,17 @@ class Settings(BaseSettings):
         return path.expanduser().resolve()
 
 
-def load_settings(**flags: Any) -> Settings:
+Kind = TypeVar("Kind", bound=Settings)
+
+
+def load_settings(**flags: object) -> Settings:
+    return parsed(Settings, flags)
+
+
+def parsed(kind: type[Kind], flags: Mapping[str, Any]) -> Kind:
     """Flags that were given win over the environment."""
     try:
-        return Settings(**{name: value for name, value in flags.items() if value is not None})
+        return kind(**{name: value for name, value in flags.items() if value is not None})
     except ValidationError as error:
-        first = error.errors()[0]
-        raise InvalidInput(f"DEEPTAG_{str(first['loc'][0]).upper()}: {first['msg']}") from None
+        faults = (f"DEEPTAG_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
+        raise InvalidInput("; ".join(faults)) from None
