@@ -8,7 +8,8 @@ import numpy as np
 from PIL import ImageFilter
 
 from benchmarks.duplicates import edits, props
-from deeptag.search.verification.reranking import CANDIDATES, match_strength
+from deeptag.search.verification.reranking import CANDIDATES, WORD_CANDIDATES, match_strength, words_to_look_up
+from deeptag.search.verification.words import WordIndex, words_of
 
 ON_A_WALL = 4
 DETAILS = 2
@@ -65,18 +66,19 @@ def _through_a_phone(view, rng):
 
 
 def report(photos, catalogue):
+    index = WordIndex([words_of(fingerprint) for fingerprint in catalogue.fingerprints])
     outcomes, missed = defaultdict(list), []
-    for name, vector, fingerprint in zip(photos.names, photos.vectors, photos.fingerprints, strict=True):
+    for name, vector, query in zip(photos.names, photos.vectors, photos.fingerprints, strict=True):
         kind, _, wanted = name.split("-")
-        nearest = np.argsort(-catalogue.vectors @ vector)[:CANDIDATES]
-        strengths = np.array(
-            [match_strength(fingerprint, catalogue.fingerprints[entry]) for entry in nearest]
-        )
-        right = np.array(catalogue.names)[nearest] == wanted
-        outcomes[kind].append((right[0], right[strengths.argmax()], strengths[~right].any()))
-        if not right[strengths.argmax()]:
+        nearest = np.argsort(-catalogue.vectors @ vector)[:CANDIDATES].tolist()
+        entries = list(dict.fromkeys(nearest + index.nearest(words_to_look_up(query), WORD_CANDIDATES)))
+        strengths = np.array([match_strength(query, catalogue.fingerprints[entry]) for entry in entries])
+        right = np.array(catalogue.names)[entries] == wanted
+        first = right[strengths.argmax()]
+        outcomes[kind].append((right[0], right[strengths[:CANDIDATES].argmax()], first, strengths[~right].any()))
+        if not first:
             missed.append(name)
-    columns = "first_by_cosine", "first_when_verified", "a_wrong_entry_verified"
+    columns = "first_by_cosine", "first_when_verified_without_words", "first_when_verified", "a_wrong_entry_verified"
     return {
         kind: {"photos": len(rows), **dict(zip(columns, np.mean(rows, axis=0).tolist(), strict=True))}
         for kind, rows in outcomes.items()

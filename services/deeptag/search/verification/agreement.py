@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from deeptag.search.verification.covers import Window, within_margins
 from deeptag.search.verification.edges import CELL, edge_map
 from deeptag.search.verification.geometry import Plane, Points, centre, falloff
 from deeptag.search.verification.overlay import Overlay
@@ -36,6 +37,13 @@ class Agreement:
     """In the worst patch, how far each picture has edges that the other lacks. A watermark only adds edges."""
     speck: float
     """The same for a patch the size of a page number, anywhere."""
+    window: Window
+    """The cells that no caption bar or mount covers."""
+
+    @property
+    def is_clean(self) -> bool:
+        """Whatever fails to agree is too faint to count against the pair."""
+        return self.gap < 0.3 and self.conflict < 0.05
 
 
 def agreement_of(overlay: Overlay) -> Agreement | None:
@@ -45,19 +53,24 @@ def agreement_of(overlay: Overlay) -> Agreement | None:
     agrees = textured & (edges.likeness > AGREES)
     if not agrees.any():
         return None
+    differs = edges.inside & (edges.likeness < DIFFERS) & (edges.either > TEXTURED_IN_ONE)
+    window = within_margins(agrees, differs)
+    excused = np.ones_like(agrees)
+    excused[window] = edges.inked[window] > 0.5
+    judged = edges.inside & (agrees | ~excused)
     middle = _middle(agrees, overlay.centres / CELL) * edges.inside
-    nearness = np.minimum(1, 2 * middle)
-    differs = (edges.likeness < DIFFERS) & (edges.either > TEXTURED_IN_ONE)
-    lost_a, lost_b = (lost * (edges.inside & ~agrees) for lost in edges.lost)
+    nearness, core = np.minimum(1, 2 * middle), middle**6
+    lost_a, lost_b = (lost * (judged & ~agrees) for lost in edges.lost)
     both_lost = np.minimum(_in_patches(lost_a, 1.5 * PATCH), _in_patches(lost_b, 1.5 * PATCH))
     return Agreement(
-        peak=float(np.quantile(edges.likeness[textured], 0.75)),
-        likeness=float(np.average(edges.likeness, weights=middle * edges.both * textured)),
+        peak=float(np.quantile(edges.likeness[textured & judged], 0.75)),
+        likeness=float(np.average(edges.likeness, weights=middle * edges.both * (textured & judged))),
         extent=float(np.average(agrees, weights=middle)),
-        core=float(np.average(agrees, weights=middle**6)),
-        gap=float((nearness * _in_patches(differs & edges.inside, PATCH)).max()),
+        core=float(core[agrees].sum() / max(core[judged].sum(), 0.4 * core.sum())),
+        gap=float((nearness * _in_patches(differs & judged, PATCH)).max()),
         conflict=float((np.sqrt(nearness) * both_lost * (1 - _in_patches(agrees, PATCH)) ** 2).max()),
         speck=float(np.minimum(lost_a, lost_b).max()),
+        window=window,
     )
 
 

@@ -3,11 +3,13 @@
 import math
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
+from deeptag.search.verification.edges import CELL
 from deeptag.search.verification.evidence import Evidence, evidence_for
 from deeptag.search.verification.fingerprint import Fingerprint
-from deeptag.search.verification.geometry import Points, area, mirroring_and_rotation
+from deeptag.search.verification.geometry import Points, area, inverse, mirroring_and_rotation, moved
 from deeptag.search.verification.verdict import Relation, confidence, relation_shown
 
 FractionalBox = tuple[float, float, float, float]
@@ -54,10 +56,25 @@ def _order(fingerprint: Fingerprint) -> tuple[bytes, bytes]:
 
 
 def _match(relation: Relation, evidence: Evidence, a: Fingerprint, b: Fingerprint) -> Match:
-    in_a, in_b = evidence.overlay.shared_in_a, evidence.overlay.shared_in_b
+    in_a = _uncovered_part_of_a(evidence)
+    in_b = moved(in_a, evidence.overlay.a_to_b)
     mirrored, rotation = mirroring_and_rotation(evidence.overlay.a_to_b, in_a.mean(axis=0))
     scale = math.sqrt(_pixels_in(in_b, b) / _pixels_in(in_a, a))
     return Match(relation, confidence(evidence), mirrored, rotation, scale, _box(in_a, a), _box(in_b, b))
+
+
+def _uncovered_part_of_a(evidence: Evidence) -> Points:
+    """The overlap, less what a caption bar or a mount hides."""
+    overlay, (rows, columns) = evidence.overlay, evidence.agreement.window
+    (left, right), (top, bottom) = _sides(columns), _sides(rows)
+    window = np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float32)
+    _, polygon = cv2.intersectConvexConvex(moved(overlay.shared_in_a, overlay.a_to_canvas), window)
+    return moved(polygon.reshape(-1, 2), inverse(overlay.a_to_canvas))
+
+
+def _sides(cells: slice) -> tuple[int, int]:
+    """A cell's neighbours feel a margin's edge too, so the margin ends about a cell and a half sooner."""
+    return cells.start * CELL - 3 * CELL // 2, cells.stop * CELL + 3 * CELL // 2
 
 
 def _pixels_in(polygon: Points, fingerprint: Fingerprint) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from deeptag.search.verification.covers import under_ink
 from deeptag.search.verification.geometry import Plane
 from deeptag.search.verification.overlay import Overlay
 
@@ -15,6 +16,8 @@ FAINT_SLOPE = 0.3  # Grey levels a pixel; light compression leaves slopes below 
 @dataclass(frozen=True)
 class EdgeMap:
     inside: Plane
+    inked: Plane
+    """How much of the cell lies under solid white or black that only one picture has."""
     likeness: Plane
     """Agreement of edge directions, -1 to 1."""
     both: Plane
@@ -39,6 +42,7 @@ def edge_map(overlay: Overlay) -> EdgeMap:
     lost_b = _cells(b_strength**2 * ((ab < 0.15 * bb) & (aa < 2 * bb)))
     return EdgeMap(
         inside=covered > 0.5,
+        inked=_cells(under_ink(*overlay.greys).astype(np.float32)),
         likeness=_cells(ab / np.sqrt(a_soft * b_soft)) / (both + 1e-6),
         both=both / covered,
         either=_cells(np.maximum(a_strength, b_strength)) / covered,

@@ -14,6 +14,7 @@ from deeptag.search.verification.tracking import Fit, closer_fit
 
 GLANCE_AREA = 110 * 110
 CLOSE_AREA = 200 * 200
+FAR_AREA = 70 * 70
 MIN_COVERAGE = 0.25
 """The least share of one of the pictures that the other must cover."""
 
@@ -41,8 +42,23 @@ def evidence_for(a: Fingerprint, b: Fingerprint) -> Iterator[Evidence]:
         if not glance or glance.agreement.likeness < 0.4 or glance.agreement.extent < 0.12:
             continue
         refined = Alignment(glance.fit.a_to_b, alignment.support) if glance.fit else alignment
-        if close := _look(a.grey, b.grey, refined, CLOSE_AREA):
+        close = _look(a.grey, b.grey, refined, CLOSE_AREA)
+        if close:
             yield close
+        if (not close or _is_soft(close)) and (far := _look(a.grey, b.grey, refined, FAR_AREA)) and _is_sure(far):
+            yield far
+
+
+def _is_soft(close: Evidence) -> bool:
+    """Nothing differs, but there is little to go on up close: fog, blur or fading."""
+    agreement = close.agreement
+    return agreement.is_clean and agreement.extent < 0.55 and agreement.peak < 0.93 and not close.ground.is_page
+
+
+def _is_sure(far: Evidence) -> bool:
+    """From afar look-alikes agree too, so ask for more."""
+    agreement = far.agreement
+    return agreement.likeness > 0.9 and min(agreement.core, agreement.extent) > 0.5 and not far.ground.is_page
 
 
 def _look(a: Plane, b: Plane, alignment: Alignment, max_area: int) -> Evidence | None:
@@ -53,4 +69,4 @@ def _look(a: Plane, b: Plane, alignment: Alignment, max_area: int) -> Evidence |
     ):
         return None
     agreement = agreement_of(overlay)
-    return agreement and Evidence(overlay, agreement, alignment.support)
+    return Evidence(overlay, agreement, alignment.support) if agreement else None

@@ -45,7 +45,7 @@ def outline(plane: Plane) -> Points:
 
 
 def centre(plane: Plane) -> Points:
-    return (np.array([plane.shape[::-1]]) - 1) / 2
+    return np.array([[(plane.shape[1] - 1) / 2, (plane.shape[0] - 1) / 2]])
 
 
 def falloff(plane: Plane, around: Points) -> Plane:
@@ -54,7 +54,7 @@ def falloff(plane: Plane, around: Points) -> Plane:
         np.exp(-0.5 * ((np.arange(side) - at) / (0.2 * side)) ** 2)
         for side, at in zip(plane.shape, around[::-1], strict=True)
     )
-    return np.outer(rows, columns)
+    return np.asarray(np.outer(rows, columns))
 
 
 def area(polygon: Points) -> float:

@@ -76,7 +76,7 @@ def _canvas(polygon: Points, pixels: float) -> tuple[Transform, tuple[int, int]]
 
 
 def _on_canvas(grey: Plane, to_canvas: Transform, size: tuple[int, int], factor: float) -> Plane:
-    source = grey.astype(np.float32)
+    source: Plane = grey.astype(np.float32)
     if factor < 0.9:
         source = cv2.GaussianBlur(source, (0, 0), 0.5 * math.sqrt(1 / factor**2 - 1))
     return cv2.warpPerspective(source, to_canvas, size, borderMode=cv2.BORDER_REPLICATE)

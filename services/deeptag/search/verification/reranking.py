@@ -8,9 +8,17 @@ from deeptag.search.verification.evidence import Evidence, evidence_for
 from deeptag.search.verification.exhibit import exhibit_in
 from deeptag.search.verification.fingerprint import Fingerprint, fingerprint_of
 from deeptag.search.verification.verdict import confidence, shares_the_subject
+from deeptag.search.verification.words import words_of
 
 CANDIDATES = 50
 """How many of the nearest entries to verify."""
+
+WORD_CANDIDATES = 10
+"""How many more to take from a `WordIndex`. A small painting on a large wall embeds as a wall."""
+
+
+def words_to_look_up(query: Fingerprint) -> bytes:
+    return b"".join(words_of(view) for view in _views(query))
 
 
 def match_strength(query: Fingerprint, entry: Fingerprint) -> float:

@@ -31,6 +31,7 @@ def closer_fit(overlay: Overlay) -> Fit | None:
     correction, _ = cv2.findHomography(starts, ends, cv2.RANSAC, 0.8, maxIters=100)
     if correction is None:
         return None
+    correction = np.asarray(correction, np.float64)
     a_to_b = inverse(overlay.b_to_canvas) @ correction @ overlay.a_to_canvas
     fitted = moved(starts, correction)
     drift = float(np.quantile(np.linalg.norm(fitted - ends, axis=1), 0.6))
@@ -51,7 +52,10 @@ def _tracks(overlay: Overlay) -> tuple[Points, Points]:
         a, b, starts, starts.copy(), winSize=(16, 16), maxLevel=1, criteria=stop, minEigThreshold=0.05
     )
     good = (followed.ravel() > 0) & (errors.ravel() < MAX_PATCH_ERROR)
-    return starts[good], ends[good]
+    # Weak patches slide, so keep the best of them where there are plenty.
+    ranked = np.flatnonzero(good)[np.argsort(errors.ravel()[good], kind="stable")]
+    best = ranked[: max(2 * MIN_TRACKS, round(0.7 * len(ranked)))]
+    return starts[best], ends[best]
 
 
 def _trackable(detail: Plane) -> Plane:

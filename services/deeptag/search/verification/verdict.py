@@ -1,5 +1,6 @@
 """The rules that turn evidence into a relation. The numbers were set on the benchmark's tuning half."""
 
+import math
 from typing import Literal
 
 from deeptag.search.verification.evidence import CLOSE_AREA, Evidence
@@ -11,7 +12,7 @@ def relation_shown(evidence: Evidence) -> Relation | None:
     if not shares_the_subject(evidence):
         return None
     agreement = evidence.agreement
-    if agreement.peak > 0.85 and agreement.likeness > 0.55 and _is_one_exposure(evidence):
+    if agreement.peak > (0.75 if agreement.is_clean else 0.85) and agreement.likeness > 0.55 and _is_one_exposure(evidence):
         return None if _is_another_sheet(evidence) else "copy"
     if evidence.support >= 25 and agreement.likeness > 0.62 and min(agreement.core, agreement.extent) > 0.4:
         return None if evidence.ground.is_page else "another_shot"
@@ -39,11 +40,11 @@ def _is_one_exposure(evidence: Evidence) -> bool:
     fit = evidence.fit
     if fit is None:
         return False
-    if fit.bend < 0.35:  # A camera in the hand never returns to the very same place.
-        return fit.drift < 1.3
-    if evidence.agreement.likeness > 0.94 and evidence.agreement.peak > 0.975:
-        return fit.drift < 0.6
-    return fit.drift < 0.24 * (evidence.overlay.inside.size / CLOSE_AREA) ** 0.25
+    pixel = math.pow(evidence.overlay.inside.size / CLOSE_AREA, 0.25)  # Small pictures show less parallax.
+    if fit.bend < 0.3 * pixel:  # A camera in the hand never returns to the very same place.
+        return fit.drift < 0.7 * pixel
+    flawless = evidence.agreement.likeness > 0.95 and evidence.agreement.peak > 0.98
+    return fit.drift < (0.4 if flawless else 0.13) * pixel
 
 
 def _is_another_sheet(evidence: Evidence) -> bool:
