@@ -1,0 +1,89 @@
+"""A model's `config.pbtxt`."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from google.protobuf import text_format
+from tritonclient.grpc.model_config_pb2 import ModelConfig
+
+from deeptag.backbones.embedder import ModelInfo
+from deeptag.backbones.registry import backbone_named
+from deeptag.backbones.triton.contract import BULK, INPUT, QUEUE_SECONDS, output_name
+
+Runner = Literal["python", "onnxruntime", "cuda", "tensorrt"]
+"""The last three are the ONNX Runtime backend's, on a CPU, on a GPU, and on a GPU in float16."""
+
+_GPU_BATCH = 32
+_QUEUE_LENGTH = 256
+
+
+@dataclass(frozen=True)
+class ServedModel:
+    name: str
+    info: ModelInfo
+    runner: Runner
+    cpu_instances: int
+
+    @property
+    def picture_shape(self) -> list[int]:
+        side = backbone_named(self.info.name).input_size
+        return [side, side, 3]
+
+
+def config_text(model: ServedModel, version: int) -> str:
+    info = model.info
+    fields = _on_gpu(model) if model.runner in ("cuda", "tensorrt") else _on_cpu(model)
+    parameters = {"revision": info.revision, "precision": info.precision, **fields.pop("parameters")}
+    config = ModelConfig(
+        name=model.name,
+        backend="python" if model.runner == "python" else "onnxruntime",
+        version_policy={"specific": {"versions": [version]}},
+        input=[{"name": INPUT, "data_type": "TYPE_UINT8", "dims": model.picture_shape}],
+        output=[{"name": output_name(info.revision), "data_type": "TYPE_FP32", "dims": [info.dimension]}],
+        dynamic_batching=_queues(),
+        parameters={key: {"string_value": value} for key, value in parameters.items()},
+        **fields,
+    )
+    return text_format.MessageToString(config, use_short_repeated_primitives=True)
+
+
+def _queues() -> dict[str, Any]:
+    """A batch is whatever queued up during the last one: a call to an idle server never waits."""
+    policies = {
+        level: {"default_timeout_microseconds": seconds * 10**6, "max_queue_size": _QUEUE_LENGTH}
+        for level, seconds in QUEUE_SECONDS.items()
+    }
+    return {"priority_levels": BULK, "default_priority_level": BULK, "priority_queue_policy": policies}
+
+
+def _on_cpu(model: ServedModel) -> dict[str, Any]:
+    """Batches gain nothing on a CPU, and an int8 transformer would scale each picture by its whole batch."""
+    return {
+        "max_batch_size": 1,
+        "instance_group": [{"kind": "KIND_CPU", "count": model.cpu_instances}],
+        "parameters": {"intra_op_thread_count": "1"} if model.runner == "onnxruntime" else {},
+    }
+
+
+def _on_gpu(model: ServedModel) -> dict[str, Any]:
+    blank = {"data_type": "TYPE_UINT8", "dims": model.picture_shape, "zero_data": True}
+    accelerators = [_tensorrt(model)] if model.runner == "tensorrt" else []
+    return {
+        "max_batch_size": _GPU_BATCH,
+        "instance_group": [{"kind": "KIND_GPU", "count": 1}],
+        "optimization": {"execution_accelerators": {"gpu_execution_accelerator": accelerators}},
+        # TensorRT builds its engine at the first call, which takes longer than any caller waits.
+        "model_warmup": [{"name": "blank", "batch_size": 1, "inputs": {INPUT: blank}}],
+        "parameters": {},
+    }
+
+
+def _tensorrt(model: ServedModel) -> dict[str, Any]:
+    shape = "x".join(map(str, model.picture_shape))
+    # One engine for every size of batch; otherwise each larger batch would build another.
+    sizes = {"min": 1, "opt": _GPU_BATCH // 4, "max": _GPU_BATCH}
+    parameters = {f"trt_profile_{bound}_shapes": f"{INPUT}:{size}x{shape}" for bound, size in sizes.items()}
+    return {
+        "name": "tensorrt",
+        "parameters": {"precision_mode": "FP16", "trt_layer_norm_fp32_fallback": "true", **parameters},
+    }

@@ -1,0 +1,16 @@
+"""What the model repository and the embedder agree on."""
+
+INPUT = "pixels"
+URGENT, BULK = 1, 2
+"""Priority levels; Triton serves the lower number first."""
+QUEUE_SECONDS = {URGENT: 5, BULK: 30}
+"""How long a call may wait for its turn before Triton refuses it."""
+
+
+def served_name(name: str, precision: str) -> str:
+    return f"{name}-float32" if precision == "float32" else name
+
+
+def output_name(revision: str) -> str:
+    """A call asks for its output by name, so Triton refuses it once the revision has changed."""
+    return f"vectors_{revision.replace('-', '_')}"
