@@ -133,6 +133,7 @@ class Triton(Server):
             "PATH": f"{tool('triton/bin')}{os.pathsep}{os.environ['PATH']}",
             "LD_LIBRARY_PATH": str(tool("triton/libpython")),
             "PYTHONPATH": "",
+            "PYTHONDONTWRITEBYTECODE": "1",  # Triton would take a new __pycache__ for a changed model.
         }
 
     def command(self) -> Command:

@@ -25,6 +25,14 @@ class ServedModel:
     cpu_instances: int
 
     @property
+    def on_gpu(self) -> bool:
+        return self.runner in ("cuda", "tensorrt")
+
+    @property
+    def precision(self) -> str:
+        return "float16" if self.runner == "tensorrt" else self.info.precision
+
+    @property
     def picture_shape(self) -> list[int]:
         side = backbone_named(self.info.name).input_size
         return [side, side, 3]
@@ -32,8 +40,8 @@ class ServedModel:
 
 def config_text(model: ServedModel, version: int) -> str:
     info = model.info
-    fields = _on_gpu(model) if model.runner in ("cuda", "tensorrt") else _on_cpu(model)
-    parameters = {"revision": info.revision, "precision": info.precision, **fields.pop("parameters")}
+    fields = _on_gpu(model) if model.on_gpu else _on_cpu(model)
+    parameters = {"revision": info.revision, "precision": model.precision, **fields.pop("parameters")}
     config = ModelConfig(
         name=model.name,
         backend="python" if model.runner == "python" else "onnxruntime",
@@ -45,6 +53,15 @@ def config_text(model: ServedModel, version: int) -> str:
         **fields,
     )
     return text_format.MessageToString(config, use_short_repeated_primitives=True)
+
+
+def version_in(text: str) -> int | None:
+    """None unless the configuration is one that `config_text` wrote."""
+    try:
+        versions = text_format.Parse(text, ModelConfig()).version_policy.specific.versions
+    except text_format.ParseError:
+        return None
+    return next(iter(versions), None)
 
 
 def _queues() -> dict[str, Any]:

@@ -36,6 +36,8 @@ _CHANNEL = [
     ("grpc.service_config_disable_resolution", 1),
     ("grpc.enable_http_proxy", 0),
     ("grpc.use_local_subchannel_pool", 1),
+    ("grpc.min_reconnect_backoff_ms", 2000),  # Despite its name, the time allowed for connecting.
+    ("grpc.max_reconnect_backoff_ms", 2000),
 ]
 
 
@@ -109,7 +111,7 @@ class TritonEmbedder:
         cause = error.message()
         if cause.startswith("Request for unknown model") and cause.endswith("is not found"):
             return self._not_served(name)
-        if cause.startswith("unexpected inference output") or "] unexpected inference output" in cause:
+        if "unexpected inference output" in cause:
             return WeightsUnavailable(
                 f"Triton no longer serves revision {self._prepared[name].revision} of {name}. "
                 "Restart DeepTag's services to use the new one, or put the old weights back."

@@ -29,6 +29,6 @@ class TritonPythonModel:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        options.log_severity_level = 3
+        options.add_free_dimension_override_by_name("batch", 1)
         model = Path(__file__).with_name("model.onnx")
         return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
