@@ -14,6 +14,7 @@ from deeptag.jobs.embedding import FileEmbedder
 from deeptag.jobs.embedding_tasks import EmbedderRecipe
 from deeptag.jobs.running import JobRunner
 from deeptag.jobs.workers import WorkerPool
+from deeptag.search.duplicates.verifier import Verifier
 from deeptag.search.indexes import Indexes
 from deeptag.search.query_pictures import QueryPictures
 from deeptag.search.service import SearchService
@@ -52,11 +53,13 @@ def embedded(settings: Settings, *, resume_jobs: bool) -> Iterator[Backend]:
         stack.callback(runner.stopping.set)
 
         recipe = EmbedderRecipe(OnnxEmbedder, (settings.model_cache, settings.weights_dir))
+        pictures = QueryPictures(blobs, FileEmbedder(searching, recipe, settings))
         search = SearchService(
-            catalogue, indexes, QueryPictures(blobs, FileEmbedder(searching, recipe, settings))
+            catalogue, indexes, pictures, Verifier(settings, catalogue, blobs, searching), jobs
         )
+        search.handle_jobs(runner, Verifier(settings, catalogue, blobs, computing))
         ingestion = IngestionService(
-            settings, catalogue, blobs, FileEmbedder(importing, recipe, settings), jobs
+            settings, catalogue, blobs, FileEmbedder(importing, recipe, settings), jobs, search
         )
         clustering = ClusteringService(catalogue, computing, jobs, settings.scratch)
         ingestion.handle_jobs(runner)

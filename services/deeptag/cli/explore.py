@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from deeptag.cli import add, cluster
+from deeptag.cli import add, cluster, duplicates
 from deeptag.cli.following import follow
 from deeptag.cli.output import Output
 from deeptag.cli.serve import server_options, settings_from, started
@@ -28,7 +28,7 @@ from deeptag.core.sources import printable
 def explore(
     folder: Path, collection: str | None, k: list[int], browser: bool | None, as_json: bool, **flags: Any
 ) -> None:
-    """Import FOLDER, cluster it, and serve the API until Ctrl-C."""
+    """Import FOLDER, cluster it, find its duplicates, and serve the API until Ctrl-C."""
     output = Output(as_json)
     name = collection or printable(folder.name).replace("\\", "-") or "photos"
     with (
@@ -53,7 +53,12 @@ def explore(
         output.say(
             cluster.report(result.elbows, [client.run(run.id, cluster.CENTRAL_SHOWN) for run in result.runs])
         )
+        duplicates.sweep(session, name)
+        pairs, groups = list(client.duplicate_pairs(name)), list(client.duplicate_groups(name))
+        output.say([duplicates.summary(pairs, groups)])
         if sys.stdout.isatty() if browser is None else browser:
             # In a thread, since a launcher may not return until its browser closes.
             threading.Thread(target=click.launch, args=[server.sign_in_link], daemon=True).start()
-        server.serve_until_stopped(output, collection=name, imported=imported, runs=result.runs)
+        server.serve_until_stopped(
+            output, collection=name, imported=imported, runs=result.runs, duplicate_groups=len(groups)
+        )

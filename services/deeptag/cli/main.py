@@ -7,10 +7,13 @@ import click
 
 # Name: module, summary. In the order in which a new user needs them.
 COMMANDS = {
-    "explore": ("explore", "Import a folder, cluster it and serve it, in one go."),
+    "explore": ("explore", "Import a folder, cluster it, find its duplicates and serve it."),
     "add": ("add", "Add images, folders or a .npz of vectors to a collection."),
     "search": ("search", "Find the images most like a picture."),
     "cluster": ("cluster", "Group a collection with K-means."),
+    "duplicates": ("duplicates", "Find identical images, copies and other shots."),
+    "check": ("duplicates", "Tell whether a collection already holds a photograph."),
+    "decide": ("duplicates", "Record a decision about duplicates."),
     "serve": ("serve", "Serve the REST API."),
     "images": ("images", "List a collection's images."),
     "image": ("images", "Show, update, fetch or delete one image."),

@@ -4,6 +4,7 @@ from deeptag.client.api import Client
 from deeptag.core.box import Box
 from deeptag.core.clustering import ClusteringRequest, ClusteringResult
 from deeptag.core.collections import CollectionChange
+from deeptag.core.duplicates import SweepResult
 from deeptag.core.errors import DeepTagError
 from deeptag.core.filters import Filter, Range
 from deeptag.core.images import ImageChange
@@ -23,5 +24,6 @@ __all__ = [
     "ImageDetails",
     "ImportResult",
     "Range",
+    "SweepResult",
     "TagSpec",
 ]

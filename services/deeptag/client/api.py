@@ -1,11 +1,12 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from deeptag.client.connection import Connection, FilePath, route
 from deeptag.core.box import Box
 from deeptag.core.clustering import ClusteringRequest, Member, Run, RunWithClusters
 from deeptag.core.collections import AvailableModel, Collection, CollectionChange, DuplicatePolicy
+from deeptag.core.duplicates import DuplicateCheck, Group, NewDecision, Pair, Relation, Signature, Verdict
 from deeptag.core.errors import Conflict, DeepTagError, InvalidInput, error_of_kind
 from deeptag.core.fields import Precision
 from deeptag.core.filters import Filter
@@ -213,6 +214,55 @@ class Client:
         return self._connection.send_files(
             Hits, _in(collection, "search", "upload"), "file", [file], **options
         )
+
+    # Duplicates
+
+    def sweep_duplicates(self, collection: str, other: str | None = None) -> Job:
+        return self._connection.call(Job, "POST", _in(collection, "duplicates", "sweeps"), {"other": other})
+
+    def duplicate_pairs(
+        self,
+        collection: str,
+        other: str | None = None,
+        *,
+        relation: Relation | None = None,
+        decision: Verdict | Literal["undecided", "any"] | None = None,
+    ) -> Iterator[Pair]:
+        return self._connection.pages(
+            Pair, _in(collection, "duplicates"), other=other, relation=relation, decision=decision
+        )
+
+    def duplicate_groups(self, collection: str, other: str | None = None) -> Iterator[Group]:
+        return self._connection.pages(Group, _in(collection, "duplicates", "groups"), other=other)
+
+    def export_duplicates(self, collection: str, target: FilePath, other: str | None = None) -> None:
+        self._connection.download(_in(collection, "duplicates") + "/export.csv", target, other=other)
+
+    def check_duplicates(self, collection: str, file: FilePath) -> DuplicateCheck:
+        return self._connection.send_files(
+            DuplicateCheck, _in(collection, "duplicates", "check"), "file", [file]
+        )
+
+    def decide_duplicate(
+        self,
+        collection: str,
+        a: int,
+        b: int,
+        verdict: Verdict | None,
+        *,
+        other: str | None = None,
+        reviewer: str | None = None,
+    ) -> Signature:
+        request = NewDecision(a=a, b=b, verdict=verdict, other=other, reviewer=reviewer)
+        return self._connection.call(Signature, "POST", _in(collection, "duplicates", "decisions"), request)
+
+    def prefer_copy(self, collection: str, image_id: int, *, reviewer: str | None = None) -> Signature:
+        return self._connection.call(
+            Signature, "PUT", _in(collection, "duplicates", "preferred", image_id), {"reviewer": reviewer}
+        )
+
+    def withdraw_preference(self, collection: str, image_id: int) -> None:
+        self._connection.send("DELETE", _in(collection, "duplicates", "preferred", image_id))
 
     # Clustering
 

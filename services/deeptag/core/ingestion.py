@@ -7,8 +7,9 @@ from typing import Literal
 from pydantic import Field
 
 from deeptag.core import limits
+from deeptag.core.duplicates import Duplicate
 from deeptag.core.fields import Label, LongText, Record, Request, Text
-from deeptag.core.images import Image, ImageRef, Objects, Tags
+from deeptag.core.images import Image, Objects, Tags
 from deeptag.core.metadata import Metadata
 from deeptag.core.sources import printable
 
@@ -42,7 +43,7 @@ Outcome = Literal["added", "replaced", "unchanged"]
 class Uploaded(Image):
     outcome: Outcome
     """`replaced`: new bytes under a known `external_id` or `source` made a new version."""
-    duplicates: list[ImageRef] = []
+    duplicates: list[Duplicate] = []
     """Stored images that this one duplicates, under the collection policy `flag`."""
 
 

@@ -4,11 +4,12 @@ from typing import Literal
 from pydantic import Field
 
 from deeptag.core.clustering import ClusteringResult
+from deeptag.core.duplicates import SweepResult
 from deeptag.core.fields import Record
 from deeptag.core.ingestion import BackfillResult, ImportResult
 
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
-JobResult = ImportResult | BackfillResult | ClusteringResult
+JobResult = ImportResult | BackfillResult | ClusteringResult | SweepResult
 UNFINISHED = ("queued", "running")
 
 

@@ -17,6 +17,14 @@ class Scope(Record, frozen=True):
     local: bool = False
     """The caller runs on this machine as the data directory's owner, and so may name any path."""
 
+    def signing(self, reviewer: str | None) -> str:
+        """A name that a caller gives never hides whose key it was."""
+        return f"{reviewer} ({self.holder})" if reviewer else self.holder
+
+    def seeing_all(self) -> "Scope":
+        """For bookkeeping that serves every caller, and whose results are filtered when they are read."""
+        return self.model_copy(update={"sees_restricted": True})
+
     def require(self, role: Role) -> None:
         ranks = get_args(Role)
         if ranks.index(self.role) < ranks.index(role):

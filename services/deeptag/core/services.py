@@ -6,6 +6,7 @@ from typing import Protocol
 
 from deeptag.core.clustering import ClusteringRequest
 from deeptag.core.collections import Collection, NewCollection
+from deeptag.core.duplicates import DuplicateCheck, Newcomer, SweepRequest
 from deeptag.core.fields import Precision
 from deeptag.core.ingestion import Embeddings, FolderImport, ImageDetails, Upload, Uploaded, UploadedBatch
 from deeptag.core.jobs import Job
@@ -37,6 +38,13 @@ class Search(Protocol):
     def search(self, scope: Scope, name: str, query: SearchQuery) -> Hits: ...
 
     def search_upload(self, scope: Scope, name: str, upload: Upload, options: SearchOptions) -> Hits: ...
+
+    def sweep(self, scope: Scope, name: str, request: SweepRequest) -> Job: ...
+
+    def check_upload(self, scope: Scope, name: str, upload: Upload) -> DuplicateCheck: ...
+
+    def screen(self, scope: Scope, name: str, newcomer: Newcomer) -> DuplicateCheck:
+        """Check a picture that is about to be stored, and keep the matches for the collection's report."""
 
 
 class Clustering(Protocol):

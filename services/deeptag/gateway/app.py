@@ -8,7 +8,17 @@ from deeptag.gateway.backend import Backend
 from deeptag.gateway.gate import Gate
 from deeptag.gateway.keys import Keyring
 from deeptag.gateway.problems import Problem, answer_errors_with_problems
-from deeptag.gateway.routes import clusterings, collections, images, ingestion, jobs, operations, search, tags
+from deeptag.gateway.routes import (
+    clusterings,
+    collections,
+    duplicates,
+    images,
+    ingestion,
+    jobs,
+    operations,
+    search,
+    tags,
+)
 
 _DESCRIPTION = """Find similar and duplicate photos, and cluster a collection for review.
 
@@ -33,7 +43,7 @@ def create_app(backend: Backend, keyring: Keyring) -> FastAPI:
         redoc_url=None,
     )
     app.state.backend = backend
-    for routes in (collections, ingestion, images, tags, search, clusterings, jobs, operations):
+    for routes in (collections, ingestion, images, tags, search, duplicates, clusterings, jobs, operations):
         app.include_router(routes.router)
     api_docs.serve_from(app)
     answer_errors_with_problems(app)

@@ -1,8 +1,9 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from deeptag.core.services import Clustering, Ingestion, Search
 from deeptag.core.settings import Settings
 from deeptag.jobs.dispatch import JobQueue
+from deeptag.search.duplicates.listing import Reports
 from deeptag.storage.blobs import BlobStore
 from deeptag.storage.catalogue import Catalogue
 
@@ -18,3 +19,4 @@ class Backend:
     ingestion: Ingestion
     search: Search
     clustering: Clustering
+    reports: Reports = field(default_factory=Reports)

@@ -49,11 +49,11 @@ class FolderImporter:
         job.total = len(found)
         target = self._intake.target(job.scope, job.collection_id)
         for committed in self._intake.take(target, self._changed(job, request, found, result), job.id):
-            for file, made in committed:
+            for file, made, duplicates in committed:
                 if isinstance(made, DeepTagError):
                     result.failed.append(Failure.at(file.path, str(made)))
                 else:
-                    result.count(made.outcome)
+                    result.count(made.outcome, flagged=bool(duplicates))
             job.advance(len(committed))
         return result
 

@@ -17,6 +17,7 @@ from deeptag.core.ingestion import (
 )
 from deeptag.core.jobs import Job
 from deeptag.core.scope import Scope
+from deeptag.core.services import Search
 from deeptag.core.settings import Settings
 from deeptag.core.sources import UPLOAD_SCHEME, path_from, printable
 from deeptag.ingestion.backfill import BACKFILL, Backfiller, BackfillRequest
@@ -39,13 +40,14 @@ class IngestionService:
         blobs: BlobStore,
         embedder: FileEmbedder,
         jobs: JobQueue,
+        search: Search,
     ) -> None:
         self._settings = settings
         self._catalogue = catalogue
         self._blobs = blobs
         self._embedder = embedder
         self._jobs = jobs
-        self._intake = Intake(catalogue, blobs, embedder, jobs)
+        self._intake = Intake(catalogue, blobs, embedder, jobs, search)
         self._roots = ImportRoots(settings.import_roots)
 
     def handle_jobs(self, runner: JobRunner) -> None:
@@ -148,14 +150,16 @@ class IngestionService:
                 except FILE_FAULTS as error:
                     files.append(error)
         accepted = [file for file in files if isinstance(file, IncomingFile)]
-        taken = (made for committed in self._intake.take(target, accepted) for _, made in committed)
-        outcomes = [next(taken) if isinstance(file, IncomingFile) else file for file in files]
+        taken = (result[1:] for committed in self._intake.take(target, accepted) for result in committed)
+        outcomes = [next(taken) if isinstance(file, IncomingFile) else (file, []) for file in files]
         with self._catalogue.view(scope, target.collection_id) as view:
             return [
                 made
                 if isinstance(made, DeepTagError)
-                else Uploaded(**vars(images.get(view, made.image_id)), outcome=made.outcome)
-                for made in outcomes
+                else Uploaded(
+                    **vars(images.get(view, made.image_id)), outcome=made.outcome, duplicates=duplicates
+                )
+                for made, duplicates in outcomes
             ]
 
     def _incoming(

@@ -53,6 +53,9 @@ class RunningJob:
     def edit(self) -> AbstractContextManager[Edit]:
         return self._catalogue.edit(self.scope, self.collection_id)
 
+    def see_everything(self) -> None:
+        self.scope = self.scope.seeing_all()
+
     def advance(self, steps: int = 1) -> None:
         """Count finished work. This is also where a job learns that it must stop."""
         self.done += steps

@@ -81,7 +81,7 @@ class Indexes:
         if index is None:
             index = VectorIndex.empty(space.dimension)
         else:
-            changed = vectors.changed_since(view, follower.change)
+            changed = view.changed_since(follower.change, "embedded", "deleted")
             index.remove(changed)
         for block in vectors.for_index(view, space, changed):
             index.add(block.image_ids, block.vectors)

@@ -1,9 +1,7 @@
 """Embedding the picture that a search starts from."""
 
 import math
-from dataclasses import dataclass
 
-from deeptag.core.arrays import Vectors
 from deeptag.core.box import Box
 from deeptag.core.errors import InvalidInput
 from deeptag.core.ingestion import Upload
@@ -17,31 +15,23 @@ from deeptag.storage.images import StoredPicture
 from deeptag.storage.spaces import Space
 
 
-@dataclass(frozen=True)
-class QueryPicture:
-    vector: Vectors
-    file: EmbeddedFile
-
-
 class QueryPictures:
     def __init__(self, blobs: BlobStore, embedder: FileEmbedder) -> None:
         self._blobs = blobs
         self._embedder = embedder
 
-    def of_upload(self, view: View, space: Space, upload: Upload, box: Box | None = None) -> QueryPicture:
+    def of_upload(self, view: View, space: Space, upload: Upload, box: Box | None = None) -> EmbeddedFile:
         self._check_revision(view, space)
-        embedded = self._embedder.embed_upload(upload, [space.model], view.precision, box)
-        return QueryPicture(embedded.vectors[space.model], embedded)
+        return self._embedder.embed_upload(upload, [space.model], view.precision, box)
 
-    def of_stored(self, view: View, space: Space, picture: StoredPicture, box: Box) -> QueryPicture:
+    def of_stored(self, view: View, space: Space, picture: StoredPicture, box: Box) -> EmbeddedFile:
         """From the master, or from the preview while the master is out of reach."""
         self._check_revision(view, space)
         with naming(picture.filename), masters.best_file(self._blobs, picture) as (path, is_original):
             if not is_original:
                 height, width, _ = read_preview(path.read_bytes()).shape
                 box = _on_preview(box, picture, width, height)
-            embedded = self._embedder.start(path, [space.model], view.precision, box=box).embedded()
-        return QueryPicture(embedded.vectors[space.model], embedded)
+            return self._embedder.start(path, [space.model], view.precision, box=box).embedded()
 
     def _check_revision(self, view: View, space: Space) -> None:
         installed = self._embedder.prepare(space.model, view.precision)

@@ -3,24 +3,50 @@ import itertools
 import numpy as np
 
 from deeptag.core.arrays import Vectors
-from deeptag.core.errors import InvalidInput
+from deeptag.core.duplicates import DuplicateCheck, Newcomer, SweepRequest
+from deeptag.core.errors import InvalidInput, Unavailable
 from deeptag.core.geometry import usable
+from deeptag.core.images import Picture
 from deeptag.core.ingestion import Upload
+from deeptag.core.jobs import Job
 from deeptag.core.scope import Scope
 from deeptag.core.search import Hits, SearchOptions, SearchQuery
+from deeptag.jobs.dispatch import JobQueue
+from deeptag.jobs.running import JobRunner
+from deeptag.search.duplicates import check, records
+from deeptag.search.duplicates.candidates import Candidates
+from deeptag.search.duplicates.sweep import SWEEP, Sweeper, shared_spaces
+from deeptag.search.duplicates.tasks import Source
+from deeptag.search.duplicates.verifier import Verifier
 from deeptag.search.hits import one_per_object, ranked_hits
 from deeptag.search.indexes import Indexes
 from deeptag.search.query_pictures import QueryPictures
+from deeptag.search.reranking import Reranker
 from deeptag.storage import images, spaces, vectors
-from deeptag.storage.catalogue import Catalogue, View
+from deeptag.storage.catalogue import Catalogue, View, sibling
 from deeptag.storage.spaces import Space
 
 
 class SearchService:
-    def __init__(self, catalogue: Catalogue, indexes: Indexes, pictures: QueryPictures) -> None:
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        indexes: Indexes,
+        pictures: QueryPictures,
+        verifier: Verifier,
+        jobs: JobQueue,
+    ) -> None:
         self._catalogue = catalogue
         self._indexes = indexes
         self._pictures = pictures
+        self._verifier = verifier
+        self._jobs = jobs
+        self._candidates = Candidates(indexes)
+        self._checker = check.Checker(self._candidates, verifier)
+        self._reranker = Reranker(indexes, self._candidates, verifier)
+
+    def handle_jobs(self, runner: JobRunner, background: Verifier) -> None:
+        runner.handle(SWEEP, SweepRequest, Sweeper(self._catalogue, self._candidates, background).run)
 
     def search(self, scope: Scope, name: str, query: SearchQuery) -> Hits:
         with self._catalogue.view(scope, name) as view:
@@ -28,28 +54,75 @@ class SearchService:
             if query.text is not None:
                 raise InvalidInput(f"'{space.model}' embeds pictures only, so it cannot be searched by text")
             if query.image_id is None:
-                vector = _checked(query.vector or [], space)
-            elif query.box is None:
-                vector = np.array(vectors.stored(view, space, query.image_id).vector, np.float32)
-            else:
-                vector = self._pictures.of_stored(
-                    view, space, images.picture(view, query.image_id), query.box
-                ).vector
-            return self._hits(view, space, vector, query, query.image_id)
+                return self._hits(view, space, _checked(query.vector or [], space), None, query)
+            picture = images.picture(view, query.image_id)
+            if query.box:
+                part = self._pictures.of_stored(view, space, picture, query.box)
+                return self._hits(view, space, part.vectors[space.model], part.preview, query, query.image_id)
+            vector = np.array(vectors.stored(view, space, query.image_id).vector, np.float32)
+            return self._hits(view, space, vector, picture.preview, query, query.image_id)
 
     def search_upload(self, scope: Scope, name: str, upload: Upload, options: SearchOptions) -> Hits:
         with self._catalogue.view(scope, name) as view:
             space = spaces.ready_space(view, options.model)
-            vector = self._pictures.of_upload(view, space, upload, options.box).vector
-            return self._hits(view, space, vector, options, None)
+            file = self._pictures.of_upload(view, space, upload, options.box)
+            return self._hits(view, space, file.vectors[space.model], file.preview, options)
+
+    def sweep(self, scope: Scope, name: str, request: SweepRequest) -> Job:
+        with self._catalogue.view(scope, name, "curate") as view:
+            shared_spaces(view, sibling(view, request.other))
+        return self._jobs.start_once(scope, view.id, SWEEP, request)
+
+    def check_upload(self, scope: Scope, name: str, upload: Upload) -> DuplicateCheck:
+        with self._catalogue.view(scope, name) as view:
+            space = spaces.ready_space(view, None)
+            file = self._pictures.of_upload(view, space, upload)
+            picture = Picture.model_validate(file, from_attributes=True)
+            fingerprint = self._verifier.start_fingerprint(file.preview).result()
+            found = self._checker.findings(
+                view, space, picture, file.vectors[space.model], fingerprint, upload.path
+            )
+            return check.report(view, picture, found)
+
+    def screen(self, scope: Scope, name: str, newcomer: Newcomer) -> DuplicateCheck:
+        content = newcomer.picture.sha256 or ""
+        with self._catalogue.view(scope, name, "curate") as view:
+            space = next(
+                (space for space in spaces.spaces_of(view) if space.ready and space.id in newcomer.vectors),
+                None,
+            )
+            if space is None:
+                raise Unavailable(
+                    f"'{name}' is being embedded again, and cannot be checked for duplicates until then"
+                )
+            vector = np.array(newcomer.vectors[space.id], np.float32)
+            fingerprint = self._verifier.start_fingerprint(newcomer.preview).result()
+            found = self._checker.findings(view, space, newcomer.picture, vector, fingerprint, None)
+            report = check.report(view, newcomer.picture, found, besides=newcomer.replaces)
+            # A sweep, which has the masters at hand, may already know better.
+            found = records.not_yet_matched(view, content, found)
+        stored = self._verifier.stored(fingerprint)
+        with self._catalogue.edit(scope, view.id) as edit:
+            records.add_matches(edit, [(content, other, finding) for other, finding in found.items()])
+            records.add_fingerprints(edit, {content: stored})
+        return report
 
     def _hits(
-        self, view: View, space: Space, vector: Vectors, options: SearchOptions, itself: int | None
+        self,
+        view: View,
+        space: Space,
+        vector: Vectors,
+        preview: Source | None,
+        options: SearchOptions,
+        itself: int | None = None,
     ) -> Hits:
-        ranked = ranked_hits(self._indexes, view, space, vector, options.filter, options.k)
-        others = (hit for hit in ranked if hit.id != itself)
-        kept = one_per_object(others) if options.one_per_object else others
-        return Hits(model=space.model, hits=list(itertools.islice(kept, options.k)))
+        hits = ranked_hits(self._indexes, view, space, vector, options.filter, options.k)
+        if options.verify and preview:
+            hits = self._reranker.reranked(view, space, vector, preview, options.filter, hits)
+        hits = (hit for hit in hits if hit.id != itself)
+        if options.one_per_object:
+            hits = one_per_object(hits)
+        return Hits(model=space.model, hits=list(itertools.islice(hits, options.k)))
 
 
 def _checked(numbers: list[float], space: Space) -> Vectors:

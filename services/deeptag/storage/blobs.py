@@ -3,6 +3,7 @@ import io
 import os
 import shutil
 import tempfile
+from collections.abc import Hashable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from deeptag.core.errors import Unavailable
 Kind = Literal["originals", "previews", "fingerprints", "snapshots", "job-inputs"]
 
 
-class BlobStore(Protocol):
+class BlobStore(Hashable, Protocol):
     """Bytes named by their SHA-256. Stores are picklable, so that workers can read from them."""
 
     def put(self, kind: Kind, data: bytes) -> str:

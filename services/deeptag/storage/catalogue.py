@@ -17,7 +17,7 @@ from deeptag.storage.database import Database
 from deeptag.storage.statements import insert_all
 from deeptag.storage.tables import changes, collections, images
 
-ChangeKind = Literal["embedded", "edited", "deleted"]
+ChangeKind = Literal["embedded", "edited", "deleted", "fingerprinted"]
 
 _BY_NAME = collections.select().where(collections.c.name == sa.bindparam("key"))
 _BY_ID = collections.select().where(collections.c.id == sa.bindparam("key"))
@@ -42,6 +42,12 @@ class View:
         ours = images.c.collection_id == self.id
         return ours if self.scope.sees_restricted else ours & ~images.c.restricted
 
+    def changed_since(self, change: int, *kinds: ChangeKind) -> list[int]:
+        query = sa.select(changes.c.image_id).where(
+            changes.c.collection_id == self.id, changes.c.number > change, changes.c.kind.in_(kinds)
+        )
+        return sorted(set(self.connection.scalars(query)))
+
 
 @dataclass
 class Edit(View):
@@ -56,6 +62,10 @@ class Edit(View):
         advance = advance.values(last_change=collections.c.last_change + 1)
         number: int = self.connection.execute(advance.returning(collections.c.last_change)).scalar_one()
         return number
+
+    def touch(self) -> int:
+        """Mark a change that concerns no single image, so that caches of the collection are dropped."""
+        return self.change
 
     def note(self, kind: ChangeKind, image_ids: Iterable[int]) -> None:
         fresh = {(image_id, kind) for image_id in image_ids} - self._noted
@@ -106,8 +116,10 @@ def within(scope: Scope) -> sa.ColumnElement[bool]:
     return sa.true() if scope.collections is None else collections.c.name.in_(scope.collections)
 
 
-def sibling(view: View, collection: str | int) -> View:
-    """Another collection, in the same transaction and for the same caller."""
+def sibling(view: View, collection: str | int | None) -> View:
+    """Another collection, in the same transaction and for the same caller; with None, the same one."""
+    if collection is None:
+        return view
     return View(
         view.connection, view.scope, **_collection(view.connection, view.scope, collection, "read")._mapping
     )

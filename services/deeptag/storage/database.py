@@ -18,6 +18,9 @@ class Database(Protocol):
     def write(self) -> AbstractContextManager[sa.Connection]:
         """A transaction that is durable once the block ends."""
 
+    def exclusive(self, name: str) -> AbstractContextManager[object]:
+        """Held by one caller at a time among all the processes that use this database."""
+
     def close(self) -> None: ...
 
 
@@ -36,6 +39,7 @@ class SqliteDatabase:
         )
         self._readers = self._engine("query_only=ON", pool_size=8, max_overflow=-1)
         self._write_turn = threading.Lock()
+        self._turns: dict[str, threading.Lock] = {}
         try:
             with self.write() as connection:
                 upgrade(connection)
@@ -67,6 +71,9 @@ class SqliteDatabase:
                 yield connection
         except sa.exc.OperationalError as error:
             raise Unavailable(f"the catalogue cannot be written: {error.orig}") from error
+
+    def exclusive(self, name: str) -> AbstractContextManager[object]:
+        return self._turns.setdefault(name, threading.Lock())
 
     def close(self) -> None:
         self._readers.dispose()

@@ -32,6 +32,7 @@ class StoredPicture:
 
     image_id: int
     filename: str
+    external_id: str | None
     source: str | None
     stamp: str | None
     latest_version: int
@@ -45,10 +46,17 @@ class StoredPicture:
     original_stored: bool
     job_id: int | None
 
+    @property
+    def content(self) -> str:
+        """The SHA-256, for callers that have left out the images loaded as bare vectors."""
+        assert self.sha256 is not None
+        return self.sha256
+
 
 STORED_PICTURE = (
     images.c.id,
     images.c.filename,
+    images.c.external_id,
     images.c.source,
     images.c.stamp,
     images.c.version,

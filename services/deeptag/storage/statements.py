@@ -1,5 +1,6 @@
 """SQL that every part of the catalogue needs."""
 
+import importlib
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -28,6 +29,16 @@ def batches(items: Iterable[Item], size: int = 5000) -> Iterator[list[Item]]:
 def insert_all(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
     if rows:
         connection.execute(table.insert(), rows)
+
+
+def upsert_all(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Rows replace those with the same primary key."""
+    if rows:
+        insert = importlib.import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
+        replaced = {name: insert.excluded[name] for name in rows[0] if name not in table.primary_key.columns}
+        connection.execute(
+            insert.on_conflict_do_update(index_elements=table.primary_key, set_=replaced), rows
+        )
 
 
 def new_ids(connection: sa.Connection, table: sa.Table, count: int = 1) -> range:

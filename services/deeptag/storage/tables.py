@@ -185,6 +185,61 @@ metadata_values = Table(
     Index(None, "key", "text", "number", "image_id"),
 )
 
+# Fingerprints and matches are facts about bytes, so they hold in every collection and for every backbone.
+fingerprints = Table(
+    "fingerprints",
+    schema,
+    Column("sha256", Text, primary_key=True),
+    _required("method", Integer),
+    _required("blob", Text),
+    Column("pixel_digest", Text),
+    _required("words", LargeBinary),
+)
+
+matches = Table(
+    "matches",
+    schema,
+    Column("sha256_a", Text, primary_key=True),
+    Column("sha256_b", Text, primary_key=True, index=True),
+    _required("method", Integer),
+    _required("finding", JSON),
+)
+
+swept = Table(
+    "swept",
+    schema,
+    _owner("image_id", "images", primary_key=True),
+    _owner("against_id", "collections", primary_key=True),
+    _required("version", Integer),
+    _required("method", Integer),
+    sqlite_with_rowid=False,
+)
+
+# No key to the images: a decision holds for the bytes that were judged, under whatever record they return.
+decisions = Table(
+    "decisions",
+    schema,
+    _id(),
+    _owner("collection_a", "collections", index=True),
+    _owner("collection_b", "collections", index=True),
+    _required("image_a", Key),
+    _required("image_b", Key),
+    _required("sha256_a", Text),
+    _required("sha256_b", Text),
+    Column("verdict", Text),
+    _required("by", Text),
+    _required("at", Moment),
+)
+
+preferences = Table(
+    "preferences",
+    schema,
+    _owner("image_id", "images", primary_key=True),
+    _required("version", Integer),
+    _required("by", Text),
+    _required("at", Moment),
+)
+
 jobs = Table(
     "jobs",
     schema,

@@ -16,7 +16,7 @@ from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.images import StoredPicture
 from deeptag.storage.spaces import Space
 from deeptag.storage.statements import batches, insert_all
-from deeptag.storage.tables import changes, images, spaces, vectors
+from deeptag.storage.tables import images, spaces, vectors
 
 _STORED_AS = "<f4"
 _COLUMNS = (vectors.c.image_id, vectors.c.version, vectors.c.data)
@@ -92,14 +92,6 @@ def for_index(view: View, space: Space, image_ids: Sequence[int] | None = None) 
         yield from _blocks(view, query)
     for batch in batches(image_ids or ()):
         yield from _blocks(view, query.where(vectors.c.image_id.in_(batch)))
-
-
-def changed_since(view: View, change: int) -> list[int]:
-    """Images whose vectors came, changed or went."""
-    query = sa.select(changes.c.image_id).where(
-        changes.c.collection_id == view.id, changes.c.number > change, changes.c.kind != "edited"
-    )
-    return sorted(set(view.connection.scalars(query)))
 
 
 def lacking(space_id: int) -> sa.ColumnElement[bool]:

@@ -4,6 +4,7 @@ from fastapi import Path
 
 from deeptag.backbones.registry import BACKBONES, DEFAULT_BACKBONE
 from deeptag.core.collections import AvailableModel, Collection, CollectionChange, NewCollection, NewModel
+from deeptag.core.duplicates import SweepRequest
 from deeptag.core.fields import Page
 from deeptag.core.jobs import Job
 from deeptag.gateway.parameters import Caller, Cursor, Limit, Name, Services, router_for
@@ -37,7 +38,11 @@ def get_collection(services: Services, caller: Caller, name: Name) -> Collection
 def update_collection(services: Services, caller: Caller, name: Name, change: CollectionChange) -> Collection:
     """Fields that are omitted stay as they are."""
     with services.catalogue.edit(caller, name) as edit:
-        return collections.update(edit, change)
+        changed = collections.update(edit, change)
+    if change.duplicate_policy in ("flag", "refuse"):
+        # Newcomers are screened best against images that have been fingerprinted.
+        services.search.sweep(caller, name, SweepRequest())
+    return changed
 
 
 @router.delete("/collections/{name}", status_code=204)

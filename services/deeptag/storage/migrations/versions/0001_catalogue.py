@@ -28,6 +28,24 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
+        "fingerprints",
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("method", sa.Integer(), nullable=False),
+        sa.Column("blob", sa.Text(), nullable=False),
+        sa.Column("pixel_digest", sa.Text(), nullable=True),
+        sa.Column("words", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("sha256"),
+    )
+    op.create_table(
+        "matches",
+        sa.Column("sha256_a", sa.Text(), nullable=False),
+        sa.Column("sha256_b", sa.Text(), nullable=False),
+        sa.Column("method", sa.Integer(), nullable=False),
+        sa.Column("finding", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("sha256_a", "sha256_b"),
+    )
+    op.create_index("ix_matches_sha256_b", "matches", ["sha256_b"])
+    op.create_table(
         "changes",
         sa.Column("collection_id", KEY, nullable=False),
         sa.Column("number", sa.BigInteger(), nullable=False),
@@ -37,6 +55,24 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("collection_id", "number", "image_id", "kind"),
         sqlite_with_rowid=False,
     )
+    op.create_table(
+        "decisions",
+        sa.Column("id", KEY, autoincrement=False, nullable=False),
+        sa.Column("collection_a", KEY, nullable=False),
+        sa.Column("collection_b", KEY, nullable=False),
+        sa.Column("image_a", KEY, nullable=False),
+        sa.Column("image_b", KEY, nullable=False),
+        sa.Column("sha256_a", sa.Text(), nullable=False),
+        sa.Column("sha256_b", sa.Text(), nullable=False),
+        sa.Column("verdict", sa.Text(), nullable=True),
+        sa.Column("by", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["collection_a"], ["collections.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["collection_b"], ["collections.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_decisions_collection_a", "decisions", ["collection_a"])
+    op.create_index("ix_decisions_collection_b", "decisions", ["collection_b"])
     op.create_table(
         "images",
         sa.Column("id", KEY, autoincrement=False, nullable=False),
@@ -176,6 +212,15 @@ def upgrade() -> None:
     )
     op.create_index("ix_pictures_sha256", "pictures", ["sha256"])
     op.create_table(
+        "preferences",
+        sa.Column("image_id", KEY, nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("by", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["image_id"], ["images.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("image_id"),
+    )
+    op.create_table(
         "run_members",
         sa.Column("run_id", KEY, nullable=False),
         sa.Column("cluster", sa.Integer(), nullable=False),
@@ -185,6 +230,17 @@ def upgrade() -> None:
         sa.Column("distance", sa.Float(), nullable=False),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("run_id", "cluster", "rank"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "swept",
+        sa.Column("image_id", KEY, nullable=False),
+        sa.Column("against_id", KEY, nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("method", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["against_id"], ["collections.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["image_id"], ["images.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("image_id", "against_id"),
         sqlite_with_rowid=False,
     )
     op.create_table(
@@ -217,5 +273,8 @@ def upgrade() -> None:
     counters = sa.table("counters", sa.column("name"), sa.column("last"))
     op.bulk_insert(
         counters,
-        [{"name": name, "last": 0} for name in ("collections", "images", "jobs", "runs", "spaces", "tags")],
+        [
+            {"name": name, "last": 0}
+            for name in ("collections", "decisions", "images", "jobs", "runs", "spaces", "tags")
+        ],
     )

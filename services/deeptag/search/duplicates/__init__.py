@@ -1,0 +1,1 @@
+"""Finding duplicates: candidates from the indexes, verdicts from the pixels, decisions from people."""

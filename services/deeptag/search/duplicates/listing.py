@@ -1,0 +1,93 @@
+"""Reports as pages and as a table."""
+
+import itertools
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple
+from typing import TypeVar
+
+from deeptag.core.duplicates import DuplicateImage, Pair
+from deeptag.core.fields import Page
+from deeptag.core.spreadsheets import Cell, csv_chunks
+from deeptag.search.duplicates.report import Report, report_of
+from deeptag.storage.catalogue import View
+from deeptag.storage.statements import cursor_numbers
+
+Item = TypeVar("Item")
+
+_REPORTS_CACHED = 4
+_SIDE = (
+    "collection",
+    "id",
+    "filename",
+    "external_id",
+    "group",
+    "suggested_master",
+    "preferred",
+    "x",
+    "y",
+    "width",
+    "height",
+)
+_COLUMNS = (
+    *("relation", "score", "mirrored", "rotation", "scale", "decision", "decided_by", "decided_at"),
+    *(f"{side}_{name}" for side in "ab" for name in _SIDE),
+)
+
+
+class Reports:
+    """A report is worked out once for each state of its collections, and not for each of its pages."""
+
+    def __init__(self) -> None:
+        self._cached: dict[tuple[int, ...], Report] = {}
+        self._lock = threading.Lock()
+
+    def of(self, view: View, other: View) -> Report:
+        state = (view.id, view.last_change, other.id, other.last_change, view.scope.sees_restricted)
+        with self._lock:
+            if state not in self._cached:
+                self._cached[state] = report_of(view, other)
+                if len(self._cached) > _REPORTS_CACHED:
+                    del self._cached[next(iter(self._cached))]
+            return self._cached[state]
+
+
+def paged(items: Sequence[Item], keep: Callable[[Item], bool], cursor: str | None, limit: int) -> Page[Item]:
+    """The cursor is a place in the whole list, so deciding on a page's pairs does not shift the next page."""
+    (start,) = cursor_numbers(cursor or "0")
+    kept = list(
+        itertools.islice((place for place in range(start, len(items)) if keep(items[place])), limit + 1)
+    )
+    return Page(
+        items=[items[place] for place in kept[:limit]],
+        next_cursor=str(kept[-1]) if len(kept) > limit else None,
+    )
+
+
+def as_csv(report: Report) -> Iterator[bytes]:
+    groups = {
+        member.id: (number, group)
+        for number, group in enumerate(report.groups, 1)
+        for member in group.members
+    }
+
+    def side(image: DuplicateImage) -> list[Cell]:
+        number, group = groups.get(image.id, (None, None))
+        roles = (
+            [_yes(image.id == group.suggested_master), _yes(image.id == group.preferred)]
+            if group
+            else [None, None]
+        )
+        return [image.collection, image.id, image.filename, image.external_id, number, *roles]
+
+    def row(pair: Pair) -> list[Cell]:
+        made = pair.decision
+        decision = [made.verdict, made.by, made.at.isoformat(timespec="seconds")] if made else [None] * 3
+        found: list[Cell] = [pair.relation, pair.score, _yes(pair.mirrored), pair.rotation, pair.scale]
+        return [*found, *decision, *side(pair.a), *astuple(pair.box_a), *side(pair.b), *astuple(pair.box_b)]
+
+    return csv_chunks(_COLUMNS, map(row, report.pairs))
+
+
+def _yes(fact: bool) -> str:
+    return "yes" if fact else "no"

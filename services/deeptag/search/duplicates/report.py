@@ -1,0 +1,158 @@
+"""The pairs and groups of a collection, or between two, as one caller may see them."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from deeptag.core.duplicates import Decision, DuplicateImage, Group, Pair
+from deeptag.search.duplicates import decisions, records
+from deeptag.search.duplicates.evidence import described, evidence, surest_first
+from deeptag.search.duplicates.findings import IDENTICAL, Finding
+from deeptag.search.duplicates.grouping import Link, Partition, groups_of
+from deeptag.storage import images
+from deeptag.storage.catalogue import View
+
+_LOSSY = {"image/jpeg", "image/webp", "image/heic", "image/avif", "image/gif"}
+
+
+@dataclass(frozen=True)
+class Report:
+    pairs: list[Pair]
+    """Identical images, then copies, then other shots; the surest first."""
+    groups: list[Group]
+
+
+def report_of(view: View, other: View) -> Report:
+    return _Builder(view, other).report()
+
+
+class _Builder:
+    """Identical images form a class, for which its first image stands, so that output stays linear."""
+
+    def __init__(self, view: View, other: View) -> None:
+        self._matches = list(records.matches_among(view, other))
+        self._classes = Partition[str]()
+        for a, b, finding in self._matches:
+            if finding.relation == "identical":
+                self._classes.merge(a, b)
+        self._across = other.id != view.id
+        self._images: dict[int, DuplicateImage] = {}
+        self._ours = self._by_class(view)
+        self._theirs = self._by_class(other) if self._across else self._ours
+        self._preferred = decisions.preferred(view, other)
+        self._decisions = {self._subject(made): made for made in decisions.within(view, other)}
+
+    def report(self) -> Report:
+        findings = dict(self._findings())
+        pairs = [self._pair(link, finding) for link, finding in findings.items()]
+        pairs.sort(key=lambda pair: (*surest_first(pair), pair.a.id, pair.b.id))
+        undecided = [pair for pair in pairs if pair.decision is None]
+        groups = groups_of(
+            certain=[
+                *self._decided("same"),
+                *((pair.a.id, pair.b.id) for pair in undecided if pair.relation == "identical"),
+            ],
+            copies=[(pair.a.id, pair.b.id) for pair in undecided if pair.relation == "copy"],
+            apart=self._decided("not_duplicate"),
+            size=lambda image_id: _pixels(self._images[image_id]),
+        )
+        views = self._views_of_each(findings)
+        return Report(pairs, [self._group(members, views) for members in groups])
+
+    def _by_class(self, view: View) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for picture in sorted(
+            images.current_pictures(view, records.HAS_PICTURE), key=lambda picture: picture.image_id
+        ):
+            self._images[picture.image_id] = described(picture, view.name)
+            found.setdefault(self._classes.root(picture.content), []).append(picture.image_id)
+        return found
+
+    def _class_of(self, image_id: int) -> str:
+        return self._classes.root(self._images[image_id].sha256 or "")
+
+    def _links(self, class_a: str, class_b: str) -> Iterator[tuple[Link, bool]]:
+        """The pairs of images that stand for two classes, each with whether its sides are the other way round."""
+        for a, b, swapped in ((class_a, class_b, False), (class_b, class_a, True)):
+            if (
+                a in self._ours
+                and b in self._theirs
+                and (self._across or self._ours[a][0] < self._theirs[b][0])
+            ):
+                yield (self._ours[a][0], self._theirs[b][0]), swapped
+
+    def _findings(self) -> Iterator[tuple[Link, Finding]]:
+        for name in self._ours.keys() & self._theirs.keys():
+            ours, theirs = self._ours[name], self._theirs[name]
+            yield from (((ours[0], image_id), IDENTICAL) for image_id in theirs if image_id != ours[0])
+            yield from (((image_id, theirs[0]), IDENTICAL) for image_id in ours if self._across)
+        # Where two classes matched more than once, the surest comes last and stands.
+        for a, b, finding in sorted(
+            self._matches, key=lambda match: (match[2].relation == "copy", match[2].score)
+        ):
+            if (class_a := self._classes.root(a)) != (class_b := self._classes.root(b)):
+                for link, swapped in self._links(class_a, class_b):
+                    yield link, finding.swapped() if swapped else finding
+
+    def _subject(self, made: decisions.StoredDecision) -> frozenset[str] | frozenset[int]:
+        """A decision is about two pictures; only between identical ones is it about two records."""
+        classes = frozenset(map(self._classes.root, (made.sha256_a, made.sha256_b)))
+        return classes if len(classes) == 2 else frozenset((made.image_a, made.image_b))
+
+    def _decision(self, link: Link) -> Decision | None:
+        classes = frozenset(map(self._class_of, link))
+        made = self._decisions.get(classes if len(classes) == 2 else frozenset(link))
+        judged = made and {self._classes.root(made.sha256_a), self._classes.root(made.sha256_b)} == classes
+        return made.standing if made and judged else None
+
+    def _decided(self, verdict: str) -> list[Link]:
+        links: list[Link] = []
+        for made in self._decisions.values():
+            class_a, class_b = map(self._classes.root, (made.sha256_a, made.sha256_b))
+            if class_a != class_b:
+                links += [link for link, _ in self._links(class_a, class_b)]
+            elif made.image_a in self._images and made.image_b in self._images:
+                links.append((made.image_a, made.image_b))
+        return [link for link in links if (decision := self._decision(link)) and decision.verdict == verdict]
+
+    def _pair(self, link: Link, finding: Finding) -> Pair:
+        a, b = (self._images[image_id] for image_id in link)
+        return Pair(**vars(evidence(finding, a, b)), a=a, b=b, decision=self._decision(link))
+
+    def _views_of_each(self, findings: dict[Link, Finding]) -> dict[str, dict[str, Finding]]:
+        """For each class, what was found from it to each of its copies."""
+        views: dict[str, dict[str, Finding]] = {}
+        for link, finding in findings.items():
+            if finding.relation == "copy":
+                a, b = map(self._class_of, link)
+                views.setdefault(a, {})[b] = finding
+                views.setdefault(b, {})[a] = finding.swapped()
+        return views
+
+    def _group(self, image_ids: list[int], views: dict[str, dict[str, Finding]]) -> Group:
+        classes = set(map(self._class_of, image_ids))
+        copies = {
+            name: [finding for other, finding in views.get(name, {}).items() if other in classes]
+            for name in classes
+        }
+        members = [self._images[image_id] for image_id in image_ids]
+        master = max(members, key=lambda image: _merit(image, copies[self._class_of(image.id)]))
+        chosen = [image_id for image_id in image_ids if image_id in self._preferred]
+        preferred = max(chosen, key=lambda image_id: self._preferred[image_id].at, default=None)
+        signature = None if preferred is None else self._preferred[preferred]
+        return Group(members=members, suggested_master=master.id, preferred=preferred, preferred_by=signature)
+
+
+def _pixels(image: DuplicateImage) -> int:
+    return (image.width or 0) * (image.height or 0)
+
+
+def _merit(image: DuplicateImage, to_copies: list[Finding]) -> tuple[object, ...]:
+    """Uncropped; then the most pixels on the photograph itself, not its mount; then lossless; then the most bytes."""
+    cropped = any(finding.more_in_b and not finding.more_in_a for finding in to_copies)
+    share = max(
+        (1 if finding.more_in_a else finding.box_a[2] * finding.box_a[3] for finding in to_copies), default=1
+    )
+    # In steps, so that the error in a measured box decides nothing.
+    resolution = round(math.log(_pixels(image) * share + 1, 1.25))
+    return not cropped, resolution, image.media_type not in _LOSSY, share > 0.9, image.byte_size, -image.id

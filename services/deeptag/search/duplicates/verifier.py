@@ -1,0 +1,105 @@
+"""The services' way to have pixels compared, in workers."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from deeptag.core.images import Picture
+from deeptag.core.settings import Settings
+from deeptag.jobs.workers import WorkerDied, WorkerPool
+from deeptag.search.duplicates import records, tasks
+from deeptag.search.duplicates.findings import Finding
+from deeptag.search.duplicates.records import StoredFingerprint
+from deeptag.search.duplicates.tasks import Source
+from deeptag.storage import masters
+from deeptag.storage.blobs import BlobStore
+from deeptag.storage.catalogue import Catalogue, View
+from deeptag.storage.images import StoredPicture
+
+Result = TypeVar("Result")
+
+
+class Verifier:
+    def __init__(self, settings: Settings, catalogue: Catalogue, blobs: BlobStore, pool: WorkerPool) -> None:
+        self.pool = pool
+        self._settings = settings
+        self._catalogue = catalogue
+        self._blobs = blobs
+
+    def start_fingerprint(self, preview: Source) -> Future[tuple[bytes, bytes]]:
+        return self.pool.submit(tasks.fingerprint, self._blobs, preview)
+
+    def start_query_fingerprint(self, preview: Source) -> Future[tuple[bytes, bytes]]:
+        return self.pool.submit(tasks.query_fingerprint, self._blobs, preview)
+
+    def stored(self, made: tuple[bytes, bytes]) -> StoredFingerprint:
+        return StoredFingerprint(self._blobs.put("fingerprints", made[0]), words=made[1])
+
+    def fingerprinting(
+        self, pictures: Iterable[StoredPicture]
+    ) -> Iterator[tuple[StoredPicture, StoredFingerprint]]:
+        """One of each set of identical files."""
+        distinct = {picture.sha256: picture for picture in pictures}.values()
+        for picture, pending in self.pool.in_order(
+            distinct, lambda picture: self.start_fingerprint(masters.preview_of(picture))
+        ):
+            yield picture, self.stored(pending.result())
+
+    def keep(self, view: View, made: Sequence[tuple[StoredPicture, StoredFingerprint]]) -> None:
+        # Only a cache of stored pictures changes, so a reader's search may do it.
+        with self._catalogue.edit(view.scope, view.id, "read") as edit:
+            edit.note("fingerprinted", (picture.image_id for picture, _ in made))
+            records.add_fingerprints(edit, {picture.content: fingerprint for picture, fingerprint in made})
+
+    def fingerprints(self, view: View, pictures: Sequence[StoredPicture]) -> dict[str, StoredFingerprint]:
+        """By SHA-256. Those that are missing are made now, and kept."""
+        found = records.fingerprints_of(view, {picture.content for picture in pictures})
+        if made := list(self.fingerprinting(picture for picture in pictures if picture.content not in found)):
+            self.keep(view, made)
+        return found | {picture.content: fingerprint for picture, fingerprint in made}
+
+    def start_comparing(self, picture: Source, others: Sequence[str]) -> Future[list[Finding | None]]:
+        return self.pool.submit(tasks.compare, self._blobs, picture, others)
+
+    def spread(
+        self,
+        task: Callable[[BlobStore, Source, Sequence[str]], list[Result]],
+        picture: Source,
+        others: Sequence[str],
+    ) -> list[Result]:
+        """Shared out over the workers, for a caller who is waiting. The likeliest, which cost most, come first."""
+        shares = min(self.pool.size, len(others))
+        pending = [
+            self.pool.submit(task, self._blobs, picture, others[share::shares]) for share in range(shares)
+        ]
+        return [pending[place % shares].result()[place // shares] for place in range(len(others))]
+
+    def pixel_digest_of_file(self, path: Path) -> str | None:
+        """None if it cannot be had, which leaves a pair as a copy."""
+        with suppress(WorkerDied):
+            timeout = self._settings.decode_timeout
+            return self.pool.submit(
+                tasks.pixel_digest, path, self._settings.max_pixels, timeout=timeout
+            ).result()
+        return None
+
+    def with_pixel_digest(
+        self, view: View, picture: StoredPicture, fingerprint: StoredFingerprint
+    ) -> StoredFingerprint:
+        """This decodes the whole master, so it is done only for pictures that may be identical, and once."""
+        if fingerprint.pixel_digest is None:
+            with masters.original_file(self._blobs, picture) as path:
+                if digest := path and self.pixel_digest_of_file(path):
+                    fingerprint = replace(fingerprint, pixel_digest=digest)
+                    self.keep(view, [(picture, fingerprint)])
+        return fingerprint
+
+
+def may_be_identical(
+    a: Picture | StoredPicture, b: StoredPicture, finding: Finding | None, *, same_look: bool = False
+) -> bool:
+    """`same_look` covers pictures too blank to be verified, whose fingerprints are equal all the same."""
+    return (a.width, a.height) == (b.width, b.height) and (same_look or bool(finding and finding.in_register))
