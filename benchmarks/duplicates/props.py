@@ -1,6 +1,5 @@
 """Things that archives put in, on and around their pictures."""
 
-
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 

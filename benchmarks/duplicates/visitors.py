@@ -8,7 +8,12 @@ import numpy as np
 from PIL import ImageFilter
 
 from benchmarks.duplicates import edits, props
-from deeptag.search.verification.reranking import CANDIDATES, WORD_CANDIDATES, match_strength, words_to_look_up
+from deeptag.search.verification.reranking import (
+    CANDIDATES,
+    WORD_CANDIDATES,
+    match_strength,
+    words_to_look_up,
+)
 from deeptag.search.verification.words import WordIndex, words_of
 
 ON_A_WALL = 4
@@ -24,13 +29,13 @@ def write_photos(data, sources, folder, seed):
         shutil.copyfile(path, photos / f"real-{number}-{path.name.split('-')[-1]}")
     rng = Random(seed)
     for source in (source for source in sources if source.kind == "painting"):
-        for kind, view, count in ("wall", _on_a_wall, ON_A_WALL), ("detail", _detail, DETAILS):
+        for kind, view, count in ("wall", on_a_wall, ON_A_WALL), ("detail", detail, DETAILS):
             for number in range(count):
-                photo = _through_a_phone(view(source.open(), rng), rng)
+                photo = through_a_phone(view(source.open(), rng), rng)
                 photo.save(photos / f"{kind}-{number}-{source.path.name}", quality=rng.randint(60, 90))
 
 
-def _on_a_wall(painting, rng):
+def on_a_wall(painting, rng):
     if rng.random() < 0.5:
         painting = props.framed(painting, rng, rng.uniform(0.03, 0.15))
     size = rng.choice([(900, 675), (675, 900)])
@@ -47,7 +52,7 @@ def _on_a_wall(painting, rng):
     return edits.warped(painting, edits.jittered(corners, 0.04, rng) + place, wall)
 
 
-def _detail(painting, rng):
+def detail(painting, rng):
     part = edits.cropped(painting, rng, rng.uniform(0.15, 0.4))
     part = part.resize((part.width * 2, part.height * 2))
     corners = edits.corners_of(part)
@@ -55,7 +60,7 @@ def _detail(painting, rng):
     return edits.warped(part, larger, part)
 
 
-def _through_a_phone(view, rng):
+def through_a_phone(view, rng):
     y, x = np.ogrid[: view.height, : view.width]
     distance = np.hypot(x - view.width * rng.uniform(0.2, 0.8), y - view.height * rng.uniform(0.2, 0.8))
     glare = rng.uniform(0, 0.75) * np.exp(-((distance / rng.uniform(40, 140)) ** 2))[..., None]
@@ -75,10 +80,17 @@ def report(photos, catalogue):
         strengths = np.array([match_strength(query, catalogue.fingerprints[entry]) for entry in entries])
         right = np.array(catalogue.names)[entries] == wanted
         first = right[strengths.argmax()]
-        outcomes[kind].append((right[0], right[strengths[:CANDIDATES].argmax()], first, strengths[~right].any()))
+        outcomes[kind].append(
+            (right[0], right[strengths[:CANDIDATES].argmax()], first, strengths[~right].any())
+        )
         if not first:
             missed.append(name)
-    columns = "first_by_cosine", "first_when_verified_without_words", "first_when_verified", "a_wrong_entry_verified"
+    columns = (
+        "first_by_cosine",
+        "first_when_verified_without_words",
+        "first_when_verified",
+        "a_wrong_entry_verified",
+    )
     return {
         kind: {"photos": len(rows), **dict(zip(columns, np.mean(rows, axis=0).tolist(), strict=True))}
         for kind, rows in outcomes.items()

@@ -16,15 +16,15 @@ TEXTURED_IN_ONE = 0.4
 AGREES = 0.7
 DIFFERS = 0.35
 PATCH = 0.2
-"""The side of the smallest thing that counts as an object, over the side of the shared area."""
+"""The side of a patch over the side of the shared area."""
 
 
 @dataclass(frozen=True)
 class Agreement:
-    """All but `peak` and `speck` give most of their weight to the middle, where the subject is."""
+    """Unless it says otherwise, a measure gives most of its weight to the middle, where the subject is."""
 
     peak: float
-    """The likeness of edge directions that the best quarter of the textured cells reach."""
+    """The likeness of edge directions that the best quarter of all the textured cells reach."""
     likeness: float
     """Its mean where both pictures have edges."""
     extent: float
@@ -35,8 +35,12 @@ class Agreement:
     """In the worst patch, the share that has edges and no agreement."""
     conflict: float
     """In the worst patch, how far each picture has edges that the other lacks. A watermark only adds edges."""
+    spot: float
+    """The same for a patch the size of a small object."""
     speck: float
     """The same for a patch the size of a page number, anywhere."""
+    lopsidedness: float
+    """How far from the middle the agreement lies, as a share of the side."""
     window: Window
     """The cells that no caption bar or mount covers."""
 
@@ -61,15 +65,20 @@ def agreement_of(overlay: Overlay) -> Agreement | None:
     middle = _middle(agrees, overlay.centres / CELL) * edges.inside
     nearness, core = np.minimum(1, 2 * middle), middle**6
     lost_a, lost_b = (lost * (judged & ~agrees) for lost in edges.lost)
-    both_lost = np.minimum(_in_patches(lost_a, 1.5 * PATCH), _in_patches(lost_b, 1.5 * PATCH))
+    large, small = (
+        np.sqrt(nearness) * np.minimum(_in_patches(lost_a, size), _in_patches(lost_b, size))
+        for size in (1.5 * PATCH, 0.5 * PATCH)
+    )
     return Agreement(
         peak=float(np.quantile(edges.likeness[textured & judged], 0.75)),
         likeness=float(np.average(edges.likeness, weights=middle * edges.both * (textured & judged))),
         extent=float(np.average(agrees, weights=middle)),
         core=float(core[agrees].sum() / max(core[judged].sum(), 0.4 * core.sum())),
         gap=float((nearness * _in_patches(differs & judged, PATCH)).max()),
-        conflict=float((np.sqrt(nearness) * both_lost * (1 - _in_patches(agrees, PATCH)) ** 2).max()),
+        conflict=float((large * (1 - _in_patches(agrees, PATCH)) ** 2).max()),
+        spot=float(small.max()),
         speck=float(np.minimum(lost_a, lost_b).max()),
+        lopsidedness=float(np.hypot(*(np.argwhere(agrees).mean(axis=0) / agrees.shape - 0.5))),
         window=window,
     )
 

@@ -12,15 +12,15 @@ Window = tuple[slice, slice]
 
 
 def under_ink(a: Plane, b: Plane) -> Plane:
-    """Where one picture is pure white or black, if the other has hardly any of that tone.
+    """Where one picture is pure white or black and the other is not, if the reverse hardly occurs.
 
-    If both have it, it is their paper or backdrop, and what differs on it matters.
+    If it occurs both ways, that tone is their paper or backdrop, and what differs on it matters.
     """
     ink = np.zeros(a.shape, bool)
     for in_a, in_b in (a > WHITE, b > WHITE), (a < BLACK, b < BLACK):
-        less, more = sorted((in_a, in_b), key=np.count_nonzero)
+        less, more = sorted((in_a & ~in_b, in_b & ~in_a), key=np.count_nonzero)
         if 4 * np.count_nonzero(less) < np.count_nonzero(more):
-            ink |= more & ~less
+            ink |= more
     return cv2.dilate(ink.astype(np.uint8), np.ones((7, 7), np.uint8)) > 0
 
 

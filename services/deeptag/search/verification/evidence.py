@@ -17,6 +17,7 @@ CLOSE_AREA = 200 * 200
 FAR_AREA = 70 * 70
 MIN_COVERAGE = 0.25
 """The least share of one of the pictures that the other must cover."""
+SAME_FRAMING = 0.85
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Evidence:
     agreement: Agreement
     support: int
     """How many keypoints the alignment brings together."""
+    same_framing: bool
 
     @cached_property
     def fit(self) -> Fit | None:
@@ -45,14 +47,20 @@ def evidence_for(a: Fingerprint, b: Fingerprint) -> Iterator[Evidence]:
         close = _look(a.grey, b.grey, refined, CLOSE_AREA)
         if close:
             yield close
-        if (not close or _is_soft(close)) and (far := _look(a.grey, b.grey, refined, FAR_AREA)) and _is_sure(far):
+        if (
+            (not close or _is_soft(close))
+            and (far := _look(a.grey, b.grey, refined, FAR_AREA))
+            and _is_sure(far)
+        ):
             yield far
 
 
 def _is_soft(close: Evidence) -> bool:
     """Nothing differs, but there is little to go on up close: fog, blur or fading."""
     agreement = close.agreement
-    return agreement.is_clean and agreement.extent < 0.55 and agreement.peak < 0.93 and not close.ground.is_page
+    return (
+        agreement.is_clean and agreement.extent < 0.55 and agreement.peak < 0.93 and not close.ground.is_page
+    )
 
 
 def _is_sure(far: Evidence) -> bool:
@@ -63,10 +71,8 @@ def _is_sure(far: Evidence) -> bool:
 
 def _look(a: Plane, b: Plane, alignment: Alignment, max_area: int) -> Evidence | None:
     overlay = overlay_of(a, b, alignment.a_to_b, max_area)
-    if (
-        not overlay
-        or max(area(overlay.shared_in_a) / a.size, area(overlay.shared_in_b) / b.size) < MIN_COVERAGE
-    ):
+    if not overlay:
         return None
-    agreement = agreement_of(overlay)
-    return Evidence(overlay, agreement, alignment.support) if agreement else None
+    less, more = sorted((area(overlay.shared_in_a) / a.size, area(overlay.shared_in_b) / b.size))
+    agreement = agreement_of(overlay) if more >= MIN_COVERAGE else None
+    return Evidence(overlay, agreement, alignment.support, less > SAME_FRAMING) if agreement else None

@@ -26,9 +26,9 @@ class Ground:
     """The correlation of the two pictures as a whole."""
     smoother: float = 0
     rougher: float = 0
-    """The deviation of the ground between the marks, in grey levels, in each picture."""
+    """The median deviation of the ground between the marks, in grey levels, in each picture."""
     grain_likeness: float = 0
-    """The correlation of that grain."""
+    """How far that grain has the same sign in both, -1 to 1."""
 
 
 def ground_of(overlay: Overlay) -> Ground:
@@ -40,8 +40,9 @@ def ground_of(overlay: Overlay) -> Ground:
     if bare.sum() < MIN_BARE_SHARE * inside.sum():
         return Ground(is_page, tone_likeness)
     a, b = overlay.detail_a[bare], overlay.detail_b[bare]
-    smoother, rougher = sorted((float(a.std()), float(b.std())))
-    return Ground(is_page, tone_likeness, smoother, rougher, _correlation(a, b))
+    # Medians and signs, so that a faint mark here and there does not pass for grain.
+    smoother, rougher = sorted(float(np.median(np.abs(grain))) for grain in (a, b))
+    return Ground(is_page, tone_likeness, smoother, rougher, float(np.mean(np.sign(a * b))))
 
 
 def _correlation(a: Plane, b: Plane) -> float:

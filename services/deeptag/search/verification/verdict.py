@@ -3,16 +3,23 @@
 import math
 from typing import Literal
 
+from deeptag.search.verification.edges import CELL
 from deeptag.search.verification.evidence import CLOSE_AREA, Evidence
 
 Relation = Literal["copy", "another_shot"]
+
+GRAIN = 0.06  # Grey levels; below this the ground is flat.
 
 
 def relation_shown(evidence: Evidence) -> Relation | None:
     if not shares_the_subject(evidence):
         return None
     agreement = evidence.agreement
-    if agreement.peak > (0.75 if agreement.is_clean else 0.85) and agreement.likeness > 0.55 and _is_one_exposure(evidence):
+    if (
+        agreement.peak > (0.75 if agreement.is_clean else 0.85)
+        and agreement.likeness > 0.55
+        and _is_one_exposure(evidence)
+    ):
         return None if _is_another_sheet(evidence) else "copy"
     if evidence.support >= 25 and agreement.likeness > 0.62 and min(agreement.core, agreement.extent) > 0.4:
         return None if evidence.ground.is_page else "another_shot"
@@ -29,11 +36,30 @@ def shares_the_subject(evidence: Evidence) -> bool:
     agreement = evidence.agreement
     if agreement.extent < 0.15 or agreement.gap > 0.85 or agreement.conflict > 0.25:
         return False
-    if agreement.core < 0.17:  # A blank middle is no objection if nothing else is.
-        return agreement.extent > 0.25 and agreement.gap < 0.2 and evidence.ground.tone_likeness > 0.97
-    # Another viewpoint blurs the agreement everywhere. Another object spoils one place of an exact match.
-    spoilt = agreement.conflict > 0.12 and (agreement.gap > 0.5 or agreement.core < 0.6)
-    return not (spoilt and agreement.peak > 0.93)
+    if agreement.core < 0.17:
+        # A crop can have its subject to one side. What surrounds a blank middle is a frame.
+        aside = agreement.extent > 0.25 and agreement.lopsidedness > 0.08 and agreement.gap < 0.2
+        return aside and evidence.ground.tone_likeness > 0.97
+    return not _has_another_object(evidence) and not _shares_only_an_emblem(evidence)
+
+
+def _has_another_object(evidence: Evidence) -> bool:
+    """Another viewpoint blurs the agreement everywhere. Another object spoils one place of an exact match."""
+    agreement = evidence.agreement
+    if agreement.peak < 0.93:
+        return False
+    return (
+        (agreement.conflict > 0.12 and (agreement.gap > 0.5 or agreement.core < 0.6))
+        or (agreement.conflict > 0.07 and agreement.core < 0.25)
+        or (agreement.spot > 0.26 and agreement.peak > 0.97 and evidence.same_framing)
+    )
+
+
+def _shares_only_an_emblem(evidence: Evidence) -> bool:
+    """Differing margins could be a mount, but a mount changes the framing."""
+    rows, columns = evidence.agreement.window
+    uncovered = (rows.stop - rows.start) * (columns.stop - columns.start) * CELL**2
+    return evidence.same_framing and uncovered < 0.45 * evidence.overlay.inside.size
 
 
 def _is_one_exposure(evidence: Evidence) -> bool:
@@ -41,16 +67,17 @@ def _is_one_exposure(evidence: Evidence) -> bool:
     if fit is None:
         return False
     pixel = math.pow(evidence.overlay.inside.size / CLOSE_AREA, 0.25)  # Small pictures show less parallax.
-    if fit.bend < 0.3 * pixel:  # A camera in the hand never returns to the very same place.
-        return fit.drift < 0.7 * pixel
+    drift, bend = fit.drift / pixel, fit.bend / pixel
     flawless = evidence.agreement.likeness > 0.95 and evidence.agreement.peak > 0.98
-    return fit.drift < (0.4 if flawless else 0.13) * pixel
+    # A camera in the hand never returns to the very same place, so a fit without perspective may be noisier.
+    return drift < min(0.7, (0.4 if flawless else 0.12) + 0.035 / (bend**2 + 1e-6))
 
 
 def _is_another_sheet(evidence: Evidence) -> bool:
     """Pages with the same ruling, print or stamp."""
     ground, agreement = evidence.ground, evidence.agreement
-    if not ground.is_page or ground.grain_likeness > 0.3:
+    if not ground.is_page or (ground.smoother > GRAIN and ground.grain_likeness > 0.2):
         return False
-    own_grain = ground.smoother > max(0.1, ground.rougher / 1.4) and ground.grain_likeness < 0.12
-    return own_grain or agreement.extent < 0.4 or agreement.speck > 0.07
+    own_grain = ground.smoother > max(GRAIN, ground.rougher / 1.4) and ground.grain_likeness < 0.14
+    little_on_it = agreement.extent < 0.6 or evidence.support < 40  # Ruling has no distinct keypoints.
+    return own_grain or little_on_it or agreement.speck > 0.07
