@@ -24,20 +24,24 @@ def save_seeded_vgg19(path):
     save_file(seeded_vgg19().features.state_dict(prefix="features."), path)
 
 
-@torch.no_grad()
-def original_vectors(backbone, batch):
-    images = torch.from_numpy(batch).permute(0, 3, 1, 2) / 255
+def original_network(backbone):
+    """A function from normalised images to vectors, with the mean and deviation to normalise by."""
     if backbone.name == "dinov2-small":
         model = Dinov2Model.from_pretrained(backbone.repo).eval()
-        images = _normalised(images, timm.data.IMAGENET_DEFAULT_MEAN, timm.data.IMAGENET_DEFAULT_STD)
-        return model(images).last_hidden_state[:, 0].numpy()
+        statistics = timm.data.IMAGENET_DEFAULT_MEAN, timm.data.IMAGENET_DEFAULT_STD
+        return lambda images: model(images).last_hidden_state[:, 0], *statistics
     if backbone.name == "vgg19":
-        model = seeded_vgg19()
+        model = seeded_vgg19().eval()
     else:
-        model = timm.create_model(backbone.repo.removeprefix("timm/"), pretrained=True)
-    images = _normalised(images, model.pretrained_cfg["mean"], model.pretrained_cfg["std"])
-    return model.eval().forward_features(images).mean((2, 3)).numpy()
+        model = timm.create_model(backbone.repo.removeprefix("timm/"), pretrained=True).eval()
+    statistics = model.pretrained_cfg["mean"], model.pretrained_cfg["std"]
+    return lambda images: model.forward_features(images).mean((2, 3)), *statistics
 
 
-def _normalised(images, mean, deviation):
-    return (images - torch.tensor(mean).view(3, 1, 1)) / torch.tensor(deviation).view(3, 1, 1)
+@torch.no_grad()
+def original_vectors(backbone, batch):
+    network, mean, deviation = original_network(backbone)
+    images = torch.from_numpy(batch).permute(0, 3, 1, 2) / 255
+    return network(
+        (images - torch.tensor(mean).view(3, 1, 1)) / torch.tensor(deviation).view(3, 1, 1)
+    ).numpy()

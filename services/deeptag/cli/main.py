@@ -1,5 +1,7 @@
 """Each command's module is imported only when it runs, so that `--help` answers at once."""
 
+import atexit
+import gc
 import importlib
 import os
 
@@ -58,4 +60,7 @@ def main() -> None:
     # This process does little arithmetic, and idle BLAS threads would spin on cores that workers need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # Start-up makes many objects and frees few; looking for garbage among them, also at exit, is a third of it.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     deeptag()

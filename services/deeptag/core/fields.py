@@ -46,7 +46,7 @@ class Request(Record):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=False)
 
 
-class Page(Record, Generic[Item]):
+class Page(BaseModel, Generic[Item], defer_build=True):
+    # No `Record`: pydantic would search every loaded module for the docstrings of each kind of page.
     items: list[Item]
-    next_cursor: str | None = None
-    """Pass as `cursor` for the next page; null on the last."""
+    next_cursor: str | None = Field(default=None, description="Pass as `cursor` for the next page; null on the last.")

@@ -44,11 +44,6 @@ class FileEmbedder:
             ).result()
         return self._prepared[key]
 
-    def warm_up(self, names: Sequence[str], precision: Precision | None, workers: int) -> None:
-        """Start workers and load networks in the background, ahead of the first file."""
-        for _ in range(workers):
-            self.pool.submit(embedding_tasks.warm_up, self._backbones(names, precision))
-
     def start(
         self,
         path: Path,

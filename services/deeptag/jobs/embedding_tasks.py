@@ -56,10 +56,6 @@ def prepare(backbones: Backbones) -> list[ModelInfo]:
     return [_embedder(backbones.recipe, backbones.precision).prepare(name) for name in backbones.names]
 
 
-def warm_up(backbones: Backbones) -> None:
-    _embed(backbones, np.zeros((8, 8, 3), np.uint8))
-
-
 def embed_file(
     backbones: Backbones, path: Path, max_pixels: int, box: Box | None, unless_digest: str | None
 ) -> EmbeddedFile | None:

@@ -75,8 +75,12 @@ def _finding(a: "Fingerprint", b: "Fingerprint") -> Finding | None:
     match = compare(a, b)
     if match is None:
         return None
-    more = {"more_in_a": _goes_on_outside(a, match.box_a), "more_in_b": _goes_on_outside(b, match.box_b)}
-    return replace(Finding(**vars(match) | more), scale=match.scale * a.width / b.width)
+    return replace(
+        Finding(**vars(match)),
+        scale=match.scale * a.width / b.width,
+        more_in_a=_goes_on_outside(a, match.box_a),
+        more_in_b=_goes_on_outside(b, match.box_b),
+    )
 
 
 def _goes_on_outside(picture: "Fingerprint", shared: Fractions) -> bool:

@@ -1,0 +1,25 @@
+"""As many different full-size JPEGs as a benchmark needs, from a folder that holds a few."""
+
+import itertools
+import random
+from concurrent.futures import ProcessPoolExecutor
+
+from PIL import Image
+
+
+def grown(sources, folder, count):
+    """Each is another slight crop at a camera's quality. Files that are already there are kept."""
+    originals = sorted(path for path in sources.rglob("*") if path.suffix.lower() in (".jpg", ".jpeg"))
+    files = [folder / f"photo-{number:05}.jpg" for number in range(count)]
+    folder.mkdir(parents=True, exist_ok=True)
+    with ProcessPoolExecutor() as workers:
+        list(workers.map(_write_variant, itertools.cycle(originals), files))
+    return files
+
+
+def _write_variant(original, target):
+    if not target.exists():
+        margins = random.Random(target.name).choices(range(64), k=4)
+        with Image.open(original) as photo:
+            box = (*margins[:2], photo.width - margins[2], photo.height - margins[3])
+            photo.crop(box).save(target, quality=92)
