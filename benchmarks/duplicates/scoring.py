@@ -47,9 +47,10 @@ def best_recall(pairs, truth):
     """Without the traps too, because a method that falls for them scores next to nothing."""
     untrapped = [pair for pair in pairs if "trap" not in (truth[pair.a].kind, truth[pair.b].kind)]
     wanted = wanted_copies(truth)
+    wanted_untrapped = [key for key, facts in wanted.items() if truth[facts.original].kind != "trap"]
     return {
         "with_traps": recall(at_precision(pairs, truth), wanted),
-        "without_traps": recall(at_precision(untrapped, truth), wanted),
+        "without_traps": recall(at_precision(untrapped, truth), wanted_untrapped),
     }
 
 

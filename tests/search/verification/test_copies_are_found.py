@@ -85,5 +85,5 @@ def test_parallax_makes_another_shot():
     scene = np.asarray(abstract(2))
     rows, columns = np.indices(scene.shape[:2])
     depth = props.noise((560, 440), 150, Random(0))
-    from_aside = scene[rows, np.clip(columns + np.rint(20 + 6 * depth).astype(int), 0, 559)]
+    from_aside = scene[rows, np.clip(columns + np.rint(20 + 4 * depth).astype(int), 0, 559)]
     assert compare(fingerprint_of(scene), fingerprint_of(from_aside)).relation == "another_shot"

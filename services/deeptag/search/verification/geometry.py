@@ -36,7 +36,7 @@ def inverse(transform: Transform) -> Transform:
 
 
 def moved(points: Points, transform: Transform) -> Points:
-    return cv2.perspectiveTransform(points[None].astype(np.float32), transform)[0]
+    return np.asarray(cv2.perspectiveTransform(points[None].astype(np.float32), transform)[0])
 
 
 def outline(plane: Plane) -> Points:
@@ -45,7 +45,8 @@ def outline(plane: Plane) -> Points:
 
 
 def centre(plane: Plane) -> Points:
-    return np.array([[(plane.shape[1] - 1) / 2, (plane.shape[0] - 1) / 2]])
+    height, width = plane.shape
+    return np.array([[(width - 1) / 2, (height - 1) / 2]], np.float64)
 
 
 def falloff(plane: Plane, around: Points) -> Plane:

@@ -52,8 +52,10 @@ def _tracks(overlay: Overlay) -> tuple[Points, Points]:
         a, b, starts, starts.copy(), winSize=(16, 16), maxLevel=1, criteria=stop, minEigThreshold=0.05
     )
     good = (followed.ravel() > 0) & (errors.ravel() < MAX_PATCH_ERROR)
-    # Weak patches slide, so keep the best of them where there are plenty.
-    ranked = np.flatnonzero(good)[np.argsort(errors.ravel()[good], kind="stable")]
+    # Noisy patches and straight edges slide, so keep the surest where there are plenty.
+    columns, rows = starts.astype(int).T
+    grip = np.sqrt(np.maximum(cv2.cornerMinEigenVal(a, 15)[rows, columns], 1e-9))
+    ranked = np.flatnonzero(good)[np.argsort(errors.ravel()[good] / grip[good], kind="stable")]
     best = ranked[: max(2 * MIN_TRACKS, round(0.7 * len(ranked)))]
     return starts[best], ends[best]
 

@@ -36,7 +36,7 @@ def shares_the_subject(evidence: Evidence) -> bool:
     agreement = evidence.agreement
     if agreement.extent < 0.15 or agreement.gap > 0.85 or agreement.conflict > 0.25:
         return False
-    if agreement.core < 0.17:
+    if agreement.core < 0.12:
         # A crop can have its subject to one side. What surrounds a blank middle is a frame.
         aside = agreement.extent > 0.25 and agreement.lopsidedness > 0.08 and agreement.gap < 0.2
         return aside and evidence.ground.tone_likeness > 0.97
@@ -48,10 +48,11 @@ def _has_another_object(evidence: Evidence) -> bool:
     agreement = evidence.agreement
     if agreement.peak < 0.93:
         return False
+    small_object = agreement.spot > (0.2 if agreement.conflict > 0.07 else 0.26)
     return (
         (agreement.conflict > 0.12 and (agreement.gap > 0.5 or agreement.core < 0.6))
         or (agreement.conflict > 0.07 and agreement.core < 0.25)
-        or (agreement.spot > 0.26 and agreement.peak > 0.97 and evidence.same_framing)
+        or (small_object and agreement.peak > 0.97 and evidence.same_framing)
     )
 
 
@@ -69,8 +70,9 @@ def _is_one_exposure(evidence: Evidence) -> bool:
     pixel = math.pow(evidence.overlay.inside.size / CLOSE_AREA, 0.25)  # Small pictures show less parallax.
     drift, bend = fit.drift / pixel, fit.bend / pixel
     flawless = evidence.agreement.likeness > 0.95 and evidence.agreement.peak > 0.98
+    same_noise = evidence.ground.smoother > GRAIN and evidence.ground.grain_likeness > 0.3
     # A camera in the hand never returns to the very same place, so a fit without perspective may be noisier.
-    return drift < min(0.7, (0.4 if flawless else 0.12) + 0.035 / (bend**2 + 1e-6))
+    return drift < min(0.7, (0.4 if flawless or same_noise else 0.145) + 0.05 / (bend**2 + 1e-6))
 
 
 def _is_another_sheet(evidence: Evidence) -> bool:
@@ -80,4 +82,5 @@ def _is_another_sheet(evidence: Evidence) -> bool:
         return False
     own_grain = ground.smoother > max(GRAIN, ground.rougher / 1.4) and ground.grain_likeness < 0.14
     little_on_it = agreement.extent < 0.6 or evidence.support < 40  # Ruling has no distinct keypoints.
-    return own_grain or little_on_it or agreement.speck > 0.07
+    own_marks = agreement.spot > 0.04 or (agreement.speck > 0.07 and evidence.same_framing)
+    return own_grain or little_on_it or own_marks
