@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from PIL import Image
 
-from deeptag.search.verification.candidates import NEIGHBOURS, WORD_NEIGHBOURS, worth_comparing
+from deeptag.search.verification.candidates import NEIGHBOURS, WORD_NEIGHBOURS
 from deeptag.search.verification.comparison import compare
 from deeptag.search.verification.words import WordIndex, words_of
 
@@ -44,7 +44,7 @@ def candidate_pairs(features):
     index, pairs = WordIndex(words), set()
     for a, row in enumerate(cosines):
         nearest = np.argsort(-row)[:NEIGHBOURS].tolist()
-        others = nearest[: worth_comparing(row[nearest])] + index.nearest(words[a], WORD_NEIGHBOURS + 1)
+        others = nearest + index.nearest(words[a], WORD_NEIGHBOURS + 1)
         pairs |= {(min(a, b), max(a, b)) for b in others if a != b}
     return sorted(pairs)
 

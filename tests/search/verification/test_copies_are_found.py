@@ -6,7 +6,6 @@ from PIL import Image, ImageFilter, ImageOps
 
 from benchmarks.duplicates import edits, props
 from deeptag.search.verification.comparison import compare
-from deeptag.search.verification.fingerprint import fingerprint_of
 from tests.search.verification.pictures import abstract, fingerprint, photo
 
 
@@ -81,9 +80,10 @@ def test_a_printed_page_is_matched():
     assert relation(page, edits.resized(page, Random(0))) == "copy"
 
 
-def test_parallax_makes_another_shot():
+@pytest.mark.parametrize(("parallax", "expected"), [(0, "copy"), (2.5, "another_shot")])
+def test_parallax_turns_a_skewed_copy_into_another_shot(parallax, expected):
     scene = np.asarray(abstract(2))
     rows, columns = np.indices(scene.shape[:2])
-    depth = props.noise((560, 440), 150, Random(0))
-    from_aside = scene[rows, np.clip(columns + np.rint(20 + 4 * depth).astype(int), 0, 559)]
-    assert compare(fingerprint_of(scene), fingerprint_of(from_aside)).relation == "another_shot"
+    shifts = np.rint(parallax * props.noise((560, 440), 60, Random(0))).astype(int)
+    from_aside = Image.fromarray(scene[rows, np.clip(columns + shifts, 0, 559)])
+    assert relation(abstract(2), edits.skewed(from_aside, Random(0))) == expected

@@ -1,4 +1,4 @@
-"""The rules that turn evidence into a relation. The numbers were set on the benchmark's tuning half."""
+"""The rules that turn evidence into a relation. The numbers come from `benchmarks.duplicates`."""
 
 import math
 from typing import Literal
