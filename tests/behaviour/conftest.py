@@ -8,6 +8,7 @@ import httpx
 import pytest
 
 from deeptag.client import Client, ImportResult
+from stack.deployment import Stack
 from tests.photos import save_vectors
 from tests.processes import KEY, server
 
@@ -21,9 +22,17 @@ class Gateway:
 
 
 @pytest.fixture(scope="session")
-def gateway(tmp_path_factory):
-    root = tmp_path_factory.mktemp("import-root")
-    with server(tmp_path_factory.mktemp("data"), import_roots=root, **LIMITS) as running:
+def gateway(mode, tmp_path_factory):
+    data, root = tmp_path_factory.mktemp("data"), tmp_path_factory.mktemp("import-root")
+    settings = {"api_key": KEY, "import_roots": root, **LIMITS}
+    # Two of each, so that every test also shows that replicas agree.
+    replicas = {"ingestion": 2, "search": 2, "clustering": 2}
+    deployment = (
+        Stack(data, replicas, settings, ("dinov2-small", "resnet50"))
+        if mode == "cluster"
+        else server(data, **settings)
+    )
+    with deployment as running:
         yield Gateway(running.url, root)
 
 

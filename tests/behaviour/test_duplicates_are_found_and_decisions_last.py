@@ -59,7 +59,8 @@ def test_the_same_pixels_in_other_bytes_are_identical_and_a_recompression_is_not
     assert {ids: pair.relation for ids, pair in pairs().items()} == {
         (jpeg, lossless): "identical",
         (jpeg, again): "identical",
-        (jpeg, recompressed): "copy",
+        (lossless, again): "identical",
+        **{(twin, recompressed): "copy" for twin in (jpeg, lossless, again)},
     }
 
 

@@ -48,7 +48,11 @@ def test_the_openapi_document_is_valid_and_complete(document):
 def has_example(document, schema):
     if "$ref" in schema:
         schema = document["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
-    inner = [*schema.get("properties", {}).values(), *filter(None, [schema.get("items")])]
+    inner = [
+        *schema.get("properties", {}).values(),
+        *schema.get("anyOf", []),
+        *filter(None, [schema.get("items")]),
+    ]
     return "examples" in schema or any(has_example(document, part) for part in inner)
 
 

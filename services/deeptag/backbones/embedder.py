@@ -9,7 +9,7 @@ import numpy as np
 from deeptag.backbones.registry import Backbone
 from deeptag.core.arrays import Pixels, Vectors
 
-Precision = Literal["int8", "float32"]
+Precision = Literal["int8", "float16", "float32"]
 
 LEAST_AGREEMENT = 0.99
 """The cosine to float32 that lets int8 vectors share its revision."""

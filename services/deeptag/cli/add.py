@@ -22,7 +22,7 @@ from deeptag.core.ingestion import (
     OfferedFile,
     UploadedBatch,
 )
-from deeptag.core.sources import FILE_SCHEME
+from deeptag.core.sources import BUCKET_SCHEME, FILE_SCHEME
 from deeptag.ingestion.folder_walk import FolderWalk, FoundFile, folder_tags
 
 _SKIPPED_SHOWN = 5
@@ -30,7 +30,7 @@ _SKIPPED_SHOWN = 5
 
 @click.command()
 @click.argument("collection")
-@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
+@click.argument("locations", metavar="PATHS...", nargs=-1, required=True)
 @click.option(
     "--model",
     "models",
@@ -47,7 +47,7 @@ _SKIPPED_SHOWN = 5
 def add(
     session: Session,
     collection: str,
-    paths: tuple[Path, ...],
+    locations: tuple[str, ...],
     models: tuple[str, ...],
     label_folders: str | None,
     tags: tuple[str, ...],
@@ -57,8 +57,12 @@ def add(
     """Add images, folders or a .npz of vectors to COLLECTION, which is created if need be.
 
     Masters stay where they are and are never changed; with --url they are uploaded. Files that were added
-    before are skipped. Exits with 1 if any file failed.
+    before are skipped. A cluster can also import s3://BUCKET/PREFIX. Exits with 1 if any file failed.
     """
+    if "" in locations:
+        raise InvalidInput("a path is empty")
+    prefixes = [location for location in locations if location.startswith(BUCKET_SCHEME)]
+    paths = [Path(location) for location in locations if not location.startswith(BUCKET_SCHEME)]
     vector_files = [path for path in paths if _holds_vectors(path)]
     pictures = [path for path in paths if not _holds_vectors(path)]
     if vector_files and (len(models) > 1 or ((tags or label_folders) and not pictures)):
@@ -72,13 +76,11 @@ def add(
     for model in () if vector_files else missing:
         job = session.client.add_model(collection, model)
         result.failed += follow(session, job, BackfillResult, f"Embedding with {model}").failed
+    options = {"label_folders": label_folders, "tags": tags, "copy_originals": copy_originals}
+    if prefixes:
+        result.include(import_folders(session, collection, FolderImport(paths=prefixes, **options)))
     if pictures:
-        request = FolderImport(
-            paths=[path.absolute().as_uri() for path in pictures],
-            label_folders=label_folders,
-            tags=list(tags),
-            copy_originals=copy_originals,
-        )
+        request = FolderImport(paths=[path.absolute().as_uri() for path in pictures], **options)
         result.include(
             import_folders(session, collection, request)
             if session.local
@@ -146,7 +148,9 @@ def _upload(session: Session, collection: str, paths: Sequence[Path], request: F
     def offered(file: FoundFile) -> OfferedFile:
         source = file.path.as_uri().replace(FILE_SCHEME, f"//{host}", 1)
         return OfferedFile(
-            source=source, stamp=file.stamp, tags=request.tags + folder_tags(file, request.label_folders)
+            source=source,
+            stamp=file.stamp,
+            tags=request.tags + folder_tags(file.folders, request.label_folders),
         )
 
     changed: list[FoundFile] = []

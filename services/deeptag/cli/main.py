@@ -25,6 +25,15 @@ COMMANDS = {
     "collections": ("collections", "List, create, change or delete collections."),
     "models": ("collections", "List the backbones, or change a collection's."),
     "jobs": ("jobs", "List, cancel or resume jobs."),
+    "keys": ("access", "Issue, list or revoke API keys."),
+    "audit": ("access", "Show who changed what."),
+    "backup": ("backups", "Copy everything into a folder."),
+    "restore": ("backups", "Restore a backup into a new data directory or cluster."),
+    "verify": ("backups", "Read back everything that is stored."),
+    "reclaim": ("backups", "Free the space of deleted images."),
+    "service": ("service", "Run one process of a cluster."),
+    "migrate": ("service", "Create or upgrade a cluster's database and bucket."),
+    "triton-repository": ("triton", "Write Triton's model repository."),
 }
 
 
@@ -36,7 +45,7 @@ class _LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = getattr(
-            importlib.import_module(f"deeptag.cli.{COMMANDS[cmd_name][0]}"), cmd_name
+            importlib.import_module(f"deeptag.cli.{COMMANDS[cmd_name][0]}"), cmd_name.replace("-", "_")
         )
         return command
 

@@ -15,6 +15,7 @@ from deeptag.cli.output import Output
 from deeptag.cli.session import Command, data_option, json_option, reporting_errors
 from deeptag.core.errors import Conflict
 from deeptag.core.settings import Settings, load_settings
+from deeptag.core.tracing import log_json_lines
 from deeptag.data_directory import DataDirectory, Host
 
 
@@ -47,8 +48,13 @@ class Server:
         with suppress(KeyboardInterrupt):
             output.result({**document, "url": self.host.url}, ())
             output.say(self.lines)
-            while True:
-                time.sleep(3600)
+            sleep_until_stopped()
+
+
+def sleep_until_stopped() -> None:
+    """Ctrl-C and SIGTERM raise KeyboardInterrupt here. Naps are short, since a signal may land on another thread."""
+    while True:
+        time.sleep(0.2)
 
 
 @click.command()
@@ -68,6 +74,7 @@ def settings_from(flags: dict[str, Any]) -> Settings:
 def started(settings: Settings, output: Output) -> Iterator[Server]:
     from deeptag.hosting import hosted
 
+    log_json_lines("serve", settings.log_level or "warning")
     directory = DataDirectory(settings.data)
     with _as_host(directory, output):
         key, is_new = (

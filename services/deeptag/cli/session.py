@@ -75,6 +75,9 @@ def reporting_errors(output: Output) -> Iterator[None]:
     except DeepTagError as error:
         output.error(error)
         sys.exit(1)
+    except OSError as error:
+        output.error(InvalidInput(f"{error.filename or 'a file'}: {error.strerror}"))
+        sys.exit(1)
     except KeyboardInterrupt:
         output.note("Stopped.")
         sys.exit(130)

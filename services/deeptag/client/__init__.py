@@ -1,6 +1,7 @@
 """A typed client for the REST API."""
 
 from deeptag.client.api import Client
+from deeptag.core.access import NewKey
 from deeptag.core.box import Box
 from deeptag.core.clustering import ClusteringRequest, ClusteringResult
 from deeptag.core.collections import CollectionChange
@@ -9,6 +10,7 @@ from deeptag.core.errors import DeepTagError
 from deeptag.core.filters import Filter, Range
 from deeptag.core.images import ImageChange
 from deeptag.core.ingestion import BackfillResult, ImageDetails, ImportResult
+from deeptag.core.maintenance import VerifyResult
 from deeptag.core.tags import TagSpec
 
 __all__ = [
@@ -23,7 +25,9 @@ __all__ = [
     "ImageChange",
     "ImageDetails",
     "ImportResult",
+    "NewKey",
     "Range",
     "SweepResult",
     "TagSpec",
+    "VerifyResult",
 ]

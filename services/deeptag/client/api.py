@@ -3,6 +3,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, Self, TypeVar
 
 from deeptag.client.connection import Connection, FilePath, route
+from deeptag.core.access import AuditEntry, IssuedKey, Key, NewKey
 from deeptag.core.box import Box
 from deeptag.core.clustering import ClusteringRequest, Member, Run, RunWithClusters
 from deeptag.core.collections import AvailableModel, Collection, CollectionChange, DuplicatePolicy
@@ -20,6 +21,7 @@ from deeptag.core.ingestion import (
     UploadedBatch,
 )
 from deeptag.core.jobs import Job
+from deeptag.core.maintenance import Reclaimed, Restored
 from deeptag.core.search import Hits
 from deeptag.core.tags import TagCount, TagEdit, TagSpec, UndoneEdits
 
@@ -164,6 +166,9 @@ class Client:
     def versions(self, collection: str, image_id: int) -> Iterator[Picture]:
         return self._connection.pages(Picture, _in(collection, "images", image_id, "versions"))
 
+    def purge_earlier_originals(self, collection: str, image_id: int) -> None:
+        self._connection.send("DELETE", _in(collection, "images", image_id, "versions"))
+
     def vector(self, collection: str, image_id: int, model: str | None = None) -> StoredVector:
         return self._connection.call(
             StoredVector, "GET", _in(collection, "images", image_id, "vector"), model=model
@@ -285,6 +290,40 @@ class Client:
         """Writes a ZIP archive."""
         self._connection.download(route("runs", run_id) + "/export.zip", target, previews=previews)
 
+    # Access
+
+    def issue_key(self, request: NewKey) -> IssuedKey:
+        return self._connection.call(IssuedKey, "POST", route("keys"), request)
+
+    def keys(self) -> Iterator[Key]:
+        return self._connection.pages(Key, route("keys"))
+
+    def revoke_key(self, key_id: str) -> None:
+        self._connection.send("DELETE", route("keys", key_id))
+
+    def audit(self) -> Iterator[AuditEntry]:
+        return self._connection.pages(AuditEntry, route("audit"))
+
+    # Maintenance
+
+    def verify(self, collection: str) -> Job:
+        return self._connection.call(Job, "POST", _in(collection, "verifications"))
+
+    def reclaim(self) -> Reclaimed:
+        return self._connection.call(Reclaimed, "POST", route("reclaim"))
+
+    def download_catalogue(self, target: FilePath) -> None:
+        self._connection.download(route("backup", "catalogue"), target)
+
+    def download_blob(self, kind: str, digest: str, target: FilePath) -> None:
+        self._connection.download(route("backup", "blobs", kind, digest), target)
+
+    def restore_blob(self, kind: str, digest: str, file: FilePath) -> None:
+        self._connection.put_file(route("backup", "blobs", kind, digest), file)
+
+    def restore_catalogue(self, file: FilePath) -> Restored:
+        return Restored.model_validate_json(self._connection.put_file(route("backup", "catalogue"), file))
+
     # Jobs
 
     def job(self, job_id: int) -> Job:
@@ -313,7 +352,7 @@ class Client:
     ) -> Result:
         """Wait for the job's result, or raise the error that ended it."""
         job = self.wait(job, on_progress)
-        if job.error:
+        if job.status == "failed" and job.error:
             raise error_of_kind(job.error.kind, job.error.detail)
         if job.status == "cancelled":
             raise Conflict(f"job {job.id} was cancelled")

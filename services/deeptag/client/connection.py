@@ -80,6 +80,10 @@ class Connection:
             response = stack.enter_context(self._response("POST", path, files=parts, data=_texts(form)))
             return self._parsed(answer, response.read())
 
+    def put_file(self, path: str, file: FilePath) -> bytes:
+        with Path(file).open("rb") as body, self._response("PUT", path, content=body) as response:
+            return response.read()
+
     def pages(self, item: type[Answer], path: str, **query: Any) -> Iterator[Answer]:
         cursor = None
         while True:

@@ -1,3 +1,4 @@
+import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +16,8 @@ def replacing(target: str | Path) -> Iterator[BinaryIO]:
     try:
         with draft.open("xb") as file:
             yield file
+            file.flush()
+            os.fsync(file.fileno())
         draft.replace(target)
     except OSError as error:
         raise InvalidInput(f"{printable(target)} cannot be written: {error.strerror}") from None

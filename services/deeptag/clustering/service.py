@@ -72,8 +72,17 @@ class ClusteringService:
         settings = RunSettings.model_validate(request, from_attributes=True)
         # One commit, so that a job which is run again after a crash leaves no second set of runs.
         with job.edit() as edit:
-            stored = [
-                runs.add(edit, of.space, settings, of.image_ids, of.versions, found.clusters, found.distances)
+            stored = runs.of_job(edit, job.id) or [
+                runs.add(
+                    edit,
+                    job.id,
+                    of.space,
+                    settings,
+                    of.image_ids,
+                    of.versions,
+                    found.clusters,
+                    found.distances,
+                )
                 for of, found in made
             ]
         return ClusteringResult(runs=stored, elbows=elbows)

@@ -41,7 +41,7 @@ class ClusterSettings(Settings):
 
 
 _NEEDED: dict[Process, tuple[str, ...]] = {
-    "gateway": ("api_key", "service_token", *(f"{service}_address" for service in SERVICES)),
+    "gateway": ("api_key", "service_token", "ingestion_address", "search_address", "clustering_address"),
     "ingestion": ("service_token", "triton_address", "search_address"),
     "search": ("service_token", "triton_address"),
     "clustering": ("service_token",),
@@ -54,4 +54,8 @@ def load_cluster_settings(process: Process, **flags: object) -> ClusterSettings:
     settings = parsed(ClusterSettings, flags)
     if missing := [f"DEEPTAG_{name.upper()}" for name in _NEEDED[process] if getattr(settings, name) is None]:
         raise InvalidInput(f"{process} needs {', '.join(missing)}")
+    if settings.s3_bucket in settings.import_buckets:
+        raise InvalidInput(
+            "DEEPTAG_IMPORT_BUCKETS cannot include DEEPTAG_S3_BUCKET, which holds every collection's pictures"
+        )
     return settings

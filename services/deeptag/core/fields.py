@@ -49,4 +49,6 @@ class Request(Record):
 class Page(BaseModel, Generic[Item], defer_build=True):
     # No `Record`: pydantic would search every loaded module for the docstrings of each kind of page.
     items: list[Item]
-    next_cursor: str | None = Field(default=None, description="Pass as `cursor` for the next page; null on the last.")
+    next_cursor: str | None = Field(
+        default=None, description="Pass as `cursor` for the next page; null on the last."
+    )

@@ -76,7 +76,7 @@ class FolderImport(Request):
     paths: list[LongText] = Field(
         min_length=1, max_length=limits.PATHS_PER_IMPORT, examples=[["/mnt/archive/stupas"]]
     )
-    """Folders or files on the server, as absolute paths or `file:` URIs."""
+    """Folders or files on the server, as absolute paths or `file:` URIs; in a cluster also `s3://bucket/prefix`."""
     label_folders: Label | None = None
     """A facet. Each file is tagged in it with its folders below the imported one."""
     tags: Tags = []

@@ -7,9 +7,10 @@ from deeptag.core.clustering import ClusteringResult
 from deeptag.core.duplicates import SweepResult
 from deeptag.core.fields import Record
 from deeptag.core.ingestion import BackfillResult, ImportResult
+from deeptag.core.maintenance import VerifyResult
 
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
-JobResult = ImportResult | BackfillResult | ClusteringResult | SweepResult
+JobResult = ImportResult | BackfillResult | ClusteringResult | SweepResult | VerifyResult
 UNFINISHED = ("queued", "running")
 
 
@@ -29,6 +30,7 @@ class Job(Record):
     result: JobResult | None
     """Set at the end. A cancelled import reports what it had done."""
     error: JobError | None
+    """Why it failed; or, while it is queued, what it is waiting for."""
     created_at: datetime
     finished_at: datetime | None
 

@@ -1,5 +1,6 @@
 """Free-form JSON on an image, and the flat form in which filters compare it."""
 
+import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -12,7 +13,8 @@ from deeptag.core.fields import composed
 
 Scalar = bool | int | float | str
 
-_DECIMAL = re.compile(r"[-+]?\d{1,300}(\.\d+)?", re.ASCII)
+_INDEXED_LENGTH = 128
+_DECIMAL = re.compile(r"[-+]?\d{1,100}(\.\d+)?", re.ASCII)
 
 
 def flatten(value: Any, key: str = "", depth: int = 0) -> Iterator[tuple[str, Scalar]]:
@@ -33,7 +35,13 @@ def as_text(value: Scalar) -> str:
     """1900, 1900.0 and "1900" are one value, since spreadsheets and forms do not keep them apart."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return composed(value) if isinstance(value, str) else json.dumps(value)
+    text = composed(value) if isinstance(value, str) else json.dumps(value)
+    # An index holds only so much; a long text keeps its start, for ranges, and a digest, for equality.
+    return (
+        text
+        if len(text) <= _INDEXED_LENGTH
+        else text[:_INDEXED_LENGTH] + hashlib.sha256(text.encode()).hexdigest()
+    )
 
 
 def as_number(value: Scalar) -> float | None:

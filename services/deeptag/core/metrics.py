@@ -18,3 +18,6 @@ SEARCHES = Histogram("deeptag_search_seconds", "Time to find the hits for a quer
 JOBS = Counter("deeptag_jobs", "Jobs that ended", ["kind", "status"])
 RUNNING_JOBS = Gauge("deeptag_jobs_running", "Jobs running in this process")
 WORKER_DEATHS = Counter("deeptag_worker_deaths", "Workers that crashed or were stopped for taking too long")
+CALLS = Histogram(
+    "deeptag_call_seconds", "Time to answer a gRPC call", ["method", "status"], buckets=_SECONDS
+)

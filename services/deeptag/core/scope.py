@@ -25,6 +25,12 @@ class Scope(Record, frozen=True):
         """For bookkeeping that serves every caller, and whose results are filtered when they are read."""
         return self.model_copy(update={"sees_restricted": True})
 
+    def require_whole_service(self) -> None:
+        """Keys, backups and the audit log reach into every collection."""
+        self.require("admin")
+        if self.collections is not None:
+            raise Forbidden("this needs an administrator's key that is not limited to some collections")
+
     def require(self, role: Role) -> None:
         ranks = get_args(Role)
         if ranks.index(self.role) < ranks.index(role):

@@ -1,7 +1,6 @@
 """The seams between the gateway and the services. `name` is always a collection's."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Protocol
 
 from deeptag.core.clustering import ClusteringRequest
@@ -27,7 +26,10 @@ class Ingestion(Protocol):
 
     def import_folders(self, scope: Scope, name: str, request: FolderImport) -> Job: ...
 
-    def load_vectors(self, scope: Scope, name: str, model: str | None, file: Upload | Path) -> Job: ...
+    def load_vectors(self, scope: Scope, name: str, model: str | None, file: Upload | str) -> Job:
+        """`file` is an upload, or a path on the server."""
+
+    def verify(self, scope: Scope, name: str) -> Job: ...
 
     def embed(
         self, scope: Scope, uploads: Sequence[Upload], model: str | None, precision: Precision | None

@@ -1,7 +1,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import platformdirs
 from pydantic import ByteSize, Field, PositiveInt, SecretStr, ValidationError, field_validator
@@ -22,6 +22,8 @@ class Settings(BaseSettings):
     url: str | None = None
     api_key: SecretStr | None = None
     import_roots: Annotated[list[Path], NoDecode] = []
+    import_buckets: Annotated[list[str], NoDecode] = []
+    log_level: Literal["info", "warning"] | None = None
 
     model_cache: Path = platformdirs.user_cache_path("deeptag") / "models"
     weights_dir: Path | None = None
@@ -32,6 +34,8 @@ class Settings(BaseSettings):
     max_upload_bytes: ByteSize = ByteSize(2 * 2**30)
     max_pixels: PositiveInt = 10**9
     decode_timeout: float = Field(default=600, gt=0)
+    requests_per_second: PositiveInt = 2000
+    reclaim_after_hours: float = Field(default=7 * 24, ge=0, le=10**6)
 
     @property
     def scratch(self) -> Path:
@@ -42,6 +46,11 @@ class Settings(BaseSettings):
     @classmethod
     def _split_like_path(cls, roots: object) -> object:
         return [root for root in roots.split(os.pathsep) if root] if isinstance(roots, str) else roots
+
+    @field_validator("import_buckets", mode="before")
+    @classmethod
+    def _split_at_commas(cls, buckets: object) -> object:
+        return buckets.replace(",", " ").split() if isinstance(buckets, str) else buckets
 
     @field_validator("data")
     @classmethod

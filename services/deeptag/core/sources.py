@@ -4,9 +4,11 @@ import os
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
+from deeptag.core import limits
 from deeptag.core.fields import composed
 
 FILE_SCHEME = "file://"
+BUCKET_SCHEME = "s3://"
 UPLOAD_SCHEME = "upload:"
 DATA_MARKER = "deeptag.lock"
 DATA_FOLDERS = ("blobs", "scratch")
@@ -24,10 +26,15 @@ def path_from(location: str) -> Path:
     return Path(os.fsdecode(unquote_to_bytes(location.removeprefix(FILE_SCHEME))))
 
 
+def bucket_and_key(uri: str) -> tuple[str, str]:
+    bucket, _, key = uri.removeprefix(BUCKET_SCHEME).partition("/")
+    return bucket, key
+
+
 def printable(name: str | Path) -> str:
     return composed(os.fsencode(name).decode(errors="replace")).replace("\x00", "\ufffd")
 
 
 def base_name(name: str) -> str:
     """Browsers and spreadsheets send whole paths, with either slash."""
-    return printable(name.replace("\\", "/").rpartition("/")[2]) or "unnamed"
+    return printable(name.replace("\\", "/").rpartition("/")[2])[-limits.TEXT_LENGTH :] or "unnamed"

@@ -1,20 +1,24 @@
+from collections.abc import Mapping
 from importlib import metadata
 from typing import Any
 
 from fastapi import FastAPI
 
+from deeptag.core.scope import Scope
 from deeptag.gateway import api_docs
 from deeptag.gateway.backend import Backend
 from deeptag.gateway.gate import Gate
 from deeptag.gateway.keys import Keyring
 from deeptag.gateway.problems import Problem, answer_errors_with_problems
 from deeptag.gateway.routes import (
+    access,
     clusterings,
     collections,
     duplicates,
     images,
     ingestion,
     jobs,
+    maintenance,
     operations,
     search,
     tags,
@@ -34,7 +38,7 @@ class _Api(FastAPI):
         return document
 
 
-def create_app(backend: Backend, keyring: Keyring) -> FastAPI:
+def create_app(backend: Backend, fixed_keys: Mapping[str, Scope]) -> FastAPI:
     app = _Api(
         title="DeepTag",
         version=metadata.version("deeptag"),
@@ -43,9 +47,22 @@ def create_app(backend: Backend, keyring: Keyring) -> FastAPI:
         redoc_url=None,
     )
     app.state.backend = backend
-    for routes in (collections, ingestion, images, tags, search, duplicates, clusterings, jobs, operations):
+    for routes in (
+        collections,
+        ingestion,
+        images,
+        tags,
+        search,
+        duplicates,
+        clusterings,
+        jobs,
+        access,
+        maintenance,
+        operations,
+    ):
         app.include_router(routes.router)
     api_docs.serve_from(app)
     answer_errors_with_problems(app)
+    keyring = Keyring(fixed_keys, backend.catalogue.database, backend.settings.requests_per_second)
     app.add_middleware(Gate, keyring=keyring)
     return app

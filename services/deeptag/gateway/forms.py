@@ -11,7 +11,7 @@ from fastapi import UploadFile
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
-from deeptag.core.errors import InvalidInput, Unavailable
+from deeptag.core.errors import InvalidInput
 from deeptag.core.fields import explained
 from deeptag.core.ingestion import Upload
 from deeptag.core.sources import base_name
@@ -27,12 +27,9 @@ def received(files: Sequence[UploadFile], scratch: Path) -> Iterator[list[Upload
             Upload(base_name(file.filename or ""), Path(folder, str(place)))
             for place, file in enumerate(files)
         ]
-        try:
-            for upload, file in zip(uploads, files, strict=True):
-                with upload.path.open("wb") as copy:
-                    shutil.copyfileobj(file.file, copy, 2**20)
-        except OSError as error:
-            raise Unavailable(f"the upload cannot be stored: {error.strerror}") from error
+        for upload, file in zip(uploads, files, strict=True):
+            with upload.path.open("wb") as copy:
+                shutil.copyfileobj(file.file, copy, 2**20)
         yield uploads
 
 

@@ -24,7 +24,7 @@ def router_for(tag: str) -> APIRouter:
         tags=[tag],
         route_class=SizeLimitedRoute,
         dependencies=[Depends(_BEARER)],
-        responses=documented(400, 401, 403, 404, 409, 413, 422, 424, 503),
+        responses=documented(400, 401, 403, 404, 409, 413, 422, 424, 429, 503),
         generate_unique_id_function=lambda route: route.name,
     )
 
@@ -65,5 +65,5 @@ NO_NUL = r"^[^\x00]*$"
 Name = Annotated[str, Path(description="The collection's name.", pattern=NO_NUL, examples=["stupas"])]
 PathId = Annotated[int, Path(ge=0, le=2**53, examples=[42])]
 Model = Annotated[str | None, Query(description="One of the collection's backbones; its first if omitted.")]
-Cursor = Annotated[str | None, Query(description="The `next_cursor` of the page before.")]
+Cursor = Annotated[str | None, Query(pattern=NO_NUL, description="The `next_cursor` of the page before.")]
 Limit = Annotated[int, Query(ge=1, le=limits.PAGE_SIZE, description="Items in a page.")]

@@ -10,13 +10,22 @@ from fastapi.responses import JSONResponse
 from pydantic import Field
 from starlette.exceptions import HTTPException
 
-from deeptag.core.errors import PROBLEM_TYPE_PREFIX, DeepTagError, InvalidInput, Unauthorized, Unavailable
+from deeptag.core.errors import (
+    PROBLEM_TYPE_PREFIX,
+    DeepTagError,
+    InvalidInput,
+    Overloaded,
+    Unauthorized,
+    Unavailable,
+    explained_error,
+)
 from deeptag.core.fields import Record, explained
 
 MEDIA_TYPE = "application/problem+json"
 
 _HEADERS: dict[str, dict[str, str]] = {
     Unauthorized.kind: {"WWW-Authenticate": "Bearer"},
+    Overloaded.kind: {"Retry-After": "1"},
     Unavailable.kind: {"Retry-After": "2"},
 }
 
@@ -35,7 +44,8 @@ def problem_response(error: DeepTagError) -> JSONResponse:
 
 
 def answer_errors_with_problems(app: FastAPI) -> None:
-    for kind in (DeepTagError, HTTPException, RequestValidationError, Exception):
+    """Those of the framework. The gate answers all others."""
+    for kind in (HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _handle)
 
 
@@ -45,16 +55,13 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 async def _handle(request: Request, error: Exception) -> JSONResponse:
-    if isinstance(error, HTTPException):
-        # FastAPI wraps whatever is raised while it reads a body.
-        if not isinstance(error.__cause__, DeepTagError):
-            return _response("about:blank", error.status_code, error.detail, error.headers)
-        error = error.__cause__
     if isinstance(error, RequestValidationError):
-        error = InvalidInput(explained(error.errors(), skip=1))
-    if not isinstance(error, DeepTagError):
-        error = DeepTagError("an internal error occurred; the server's log has the details")
-    return problem_response(error)
+        return problem_response(InvalidInput(explained(error.errors(), skip=1)))
+    assert isinstance(error, HTTPException)
+    # FastAPI wraps whatever is raised while it reads a body.
+    if known := explained_error(error.__cause__):
+        return problem_response(known)
+    return _response("about:blank", error.status_code, error.detail, error.headers)
 
 
 def _response(kind: str, status: int, detail: str, headers: Mapping[str, str] | None) -> JSONResponse:

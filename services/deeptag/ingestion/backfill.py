@@ -1,11 +1,11 @@
 """The job that embeds a collection's stored images with one more backbone, while search goes on."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from deeptag.core.arrays import Vectors
-from deeptag.core.errors import NotFound
+from deeptag.core.errors import UnreadableImage
 from deeptag.core.fields import Record
 from deeptag.core.ingestion import BackfillResult, Failure
 from deeptag.jobs.embedding import FILE_FAULTS, FileEmbedder, PendingFile
@@ -37,10 +37,8 @@ class Backfiller:
             job.total = job.done + images.count(edit, vectors.lacking(space.id))
         result = BackfillResult(model=model.name, embedded=0, failed=[])
 
-        def start(picture: StoredPicture) -> _PendingPicture:
-            return _PendingPicture(
-                self._blobs, picture, lambda path: self._embedder.start(path, [model.name], precision)
-            )
+        def start(picture: StoredPicture) -> PendingFile:
+            return self._embedder.start(_picture_file(self._blobs, picture), [model.name], precision)
 
         for batch in batches(
             self._embedder.pool.in_order(_lacking(job, space), start), 4 * self._embedder.pool.size
@@ -48,8 +46,9 @@ class Backfiller:
             embedded: dict[StoredPicture, Vectors] = {}
             for picture, pending in batch:
                 try:
-                    embedded[picture] = pending.vector(model.name)
-                except (*FILE_FAULTS, NotFound) as error:
+                    with closing(pending):
+                        embedded[picture] = pending.embedded().vectors[model.name]
+                except FILE_FAULTS as error:
                     result.failed.append(Failure(filename=picture.filename, reason=str(error)))
             with job.edit() as edit:
                 result.embedded += vectors.fill(edit, space, embedded, model.precision)
@@ -59,29 +58,12 @@ class Backfiller:
         return result
 
 
-class _PendingPicture:
-    """Holds a picture's file, which may be a temporary copy, until its vector is made."""
-
-    def __init__(
-        self, blobs: BlobStore, picture: StoredPicture, start: Callable[[Path], PendingFile]
-    ) -> None:
-        self._picture = picture
-        self._held = ExitStack()
-        self._pending = None
-        if picture.preview:
-            path, _ = self._held.enter_context(masters.best_file(blobs, picture))
-            self._pending = start(path)
-
-    def cancel(self) -> None:
-        with self._held:
-            if self._pending:
-                self._pending.cancel()
-
-    def vector(self, model: str) -> Vectors:
-        with self._held:
-            if self._pending is None:
-                raise NotFound("it was loaded as a vector and has no picture to embed")
-            return self._pending.embedded().vectors[model]
+@contextmanager
+def _picture_file(blobs: BlobStore, picture: StoredPicture) -> Iterator[Path]:
+    if picture.preview is None:
+        raise UnreadableImage("it was loaded as a vector and has no picture to embed")
+    with masters.best_file(blobs, picture) as (path, _):
+        yield path
 
 
 def _lacking(job: RunningJob, space: Space) -> Iterator[StoredPicture]:

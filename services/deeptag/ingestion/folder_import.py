@@ -1,102 +1,139 @@
-"""The job that imports folders on the server. It only ever adds: an absent file or drive deletes nothing."""
+"""The job that imports the server's folders and buckets. It only adds: an absent file or drive deletes nothing."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from deeptag.core.errors import DeepTagError, Forbidden, InvalidInput
-from deeptag.core.ingestion import Failure, FolderImport, ImageDetails, ImportResult, Outcome
+from deeptag.core.errors import DeepTagError, UnreadableImage
+from deeptag.core.fields import Label, Record
+from deeptag.core.images import Tags
+from deeptag.core.ingestion import FolderImport, ImageDetails, ImportResult, Outcome
 from deeptag.core.scope import Scope
-from deeptag.core.sources import path_from, printable
+from deeptag.core.sources import BUCKET_SCHEME, path_from
 from deeptag.core.tags import TagSpec
-from deeptag.ingestion.folder_walk import FolderWalk, FoundFile, folder_tags
+from deeptag.ingestion.folder_walk import folder_tags
+from deeptag.ingestion.import_sources import ImportSources, SourceFile, failure_at, name_of
 from deeptag.ingestion.intake import IncomingFile, Intake
+from deeptag.jobs.dispatch import JobQueue
+from deeptag.jobs.parts import run_parts
 from deeptag.jobs.running import RunningJob
 from deeptag.storage import images, tags
+from deeptag.storage.blobs import BlobStore
+from deeptag.storage.images import StoredPicture
 from deeptag.storage.statements import batches
 
 IMPORT = "import"
+IMPORT_PART = "import-part"
+
+# A few seconds' work: enough to dwarf a job's cost, and little enough to keep replicas evenly busy.
+_FILES_A_PART = 48
 
 
-class ImportRoots:
-    """The folders of the server that a caller from elsewhere may name."""
-
-    def __init__(self, roots: Sequence[Path]) -> None:
-        self._roots = [root.resolve() for root in roots]
-
-    def permits(self, scope: Scope, path: Path) -> bool:
-        return scope.local or any(Path(os.path.realpath(path)).is_relative_to(root) for root in self._roots)
-
-    def checked(self, scope: Scope, path: Path) -> Path:
-        if not path.is_absolute() or "\x00" in str(path):
-            raise InvalidInput(f"{printable(path)}: a path on the server must be absolute")
-        if not self.permits(scope, path):
-            raise Forbidden(
-                f"{printable(path)} is outside the server's import roots; "
-                "start it with --import-root FOLDER (DEEPTAG_IMPORT_ROOTS), or upload the files"
-            )
-        return path
+class ImportPart(Record):
+    files: list[SourceFile]
+    label_folders: Label | None
+    tags: Tags
+    copy_originals: bool
+    import_id: int
+    """The job that the pictures are credited to."""
 
 
 class FolderImporter:
-    def __init__(self, intake: Intake, roots: ImportRoots) -> None:
+    def __init__(
+        self, intake: Intake, sources: ImportSources, blobs: BlobStore, replicas: JobQueue | None
+    ) -> None:
+        """With `replicas`, a large import is dealt out in parts for any of them to take."""
         self._intake = intake
-        self._roots = roots
+        self._sources = sources
+        self._blobs = blobs
+        self._replicas = replicas
 
     def run(self, job: RunningJob, request: FolderImport) -> ImportResult:
         result = job.result_so_far = ImportResult(added=0, unchanged=0, failed=[])
-        found = self._walk(job, request, result)
-        job.total = len(found)
+        whole = ImportPart(
+            files=[], import_id=job.id, **{name: value for name, value in request if name != "paths"}
+        )
+        for file in self._sources.files(job.scope, request.paths, result):
+            whole.files.append(file)
+            job.advance(0)
+        job.total = len(whole.files)
+        if self._replicas is None or job.total <= _FILES_A_PART:
+            return self._import(job, whole, result)
+        changed = (file for file, _ in _changed(job, whole, result))
+        parts = (whole.model_copy(update={"files": files}) for files in batches(changed, _FILES_A_PART))
+        run_parts(
+            job,
+            self._replicas,
+            IMPORT_PART,
+            parts,
+            lambda made: result.include(ImportResult.model_validate(made)),
+        )
+        return result
+
+    def run_part(self, job: RunningJob, part: ImportPart) -> ImportResult:
+        result = job.result_so_far = ImportResult(added=0, unchanged=0, failed=[])
+        return self._import(job, part, result)
+
+    def _import(self, job: RunningJob, part: ImportPart, result: ImportResult) -> ImportResult:
+        def incoming(file: SourceFile, earlier: StoredPicture | None) -> IncomingFile:
+            details = ImageDetails.model_construct(
+                source=file.source, stamp=file.stamp, tags=_tags(part, file)
+            )
+            opened = self._opened(job.scope, file)
+            in_place = not file.source.startswith(BUCKET_SCHEME)
+            return IncomingFile(name_of(file.source), opened, details, earlier, part.copy_originals, in_place)
+
         target = self._intake.target(job.scope, job.collection_id)
-        for committed in self._intake.take(target, self._changed(job, request, found, result), job.id):
+        files = (incoming(file, earlier) for file, earlier in _changed(job, part, result))
+        for committed in self._intake.take(target, files, part.import_id):
             for file, made, duplicates in committed:
                 if isinstance(made, DeepTagError):
-                    result.failed.append(Failure.at(file.path, str(made)))
+                    result.failed.append(failure_at(file.details.source or "", str(made)))
                 else:
                     result.count(made.outcome, flagged=bool(duplicates))
             job.advance(len(committed))
         return result
 
-    def _walk(self, job: RunningJob, request: FolderImport, result: ImportResult) -> list[FoundFile]:
-        roots = [self._roots.checked(job.scope, path_from(path)) for path in request.paths]
-        files = []
-        walk = FolderWalk(permitted=lambda path: self._roots.permits(job.scope, path))
-        for found in walk.images(roots, result.failed, result.skipped):
-            files.append(found)
-            job.advance(0)
-        return files
+    @contextmanager
+    def _opened(self, scope: Scope, file: SourceFile) -> Iterator[Path]:
+        if file.source.startswith(BUCKET_SCHEME):
+            with self._blobs.object_file(file.source, file.stamp) as copy:
+                yield copy
+        elif self._sources.permits(scope, path := path_from(file.source)):
+            yield path
+        else:
+            raise UnreadableImage("it has become a link that leads outside the server's import roots")
 
-    def _changed(
-        self, job: RunningJob, request: FolderImport, found: list[FoundFile], result: ImportResult
-    ) -> Iterator[IncomingFile]:
-        """Files whose size and time are as stored are counted here, and never opened."""
-        for batch in batches(found, 2000):
-            sources = [file.path.as_uri() for file in batch]
-            with job.view() as view:
-                stored = images.pictures_by_source(view, sources)
-            labelled: list[tuple[int, TagSpec]] = []
-            changed = []
-            for file, source in zip(batch, sources, strict=True):
-                earlier = stored.get(source)
-                given = request.tags + folder_tags(file, request.label_folders)
-                if earlier:
-                    labelled += [(earlier.image_id, tag) for tag in given]
-                if (
-                    earlier
-                    and earlier.stamp == file.stamp
-                    and (earlier.original_stored or not request.copy_originals)
-                ):
-                    # What this job stored before an interruption is still its own work.
-                    own: Outcome = "added" if earlier.version == 1 else "replaced"
-                    result.count(own if earlier.job_id == job.id else "unchanged")
-                else:
-                    details = ImageDetails.model_construct(source=source, stamp=file.stamp, tags=given)
-                    name = printable(file.path.name)
-                    changed.append(
-                        IncomingFile(name, file.path, details, earlier, request.copy_originals, in_place=True)
-                    )
-            if labelled:
-                with job.edit() as edit:
-                    tags.offer(edit, labelled)
-            job.advance(len(batch) - len(changed))
-            yield from changed
+
+def _tags(part: ImportPart, file: SourceFile) -> list[TagSpec]:
+    return part.tags + folder_tags(file.folders, part.label_folders)
+
+
+def _changed(
+    job: RunningJob, part: ImportPart, result: ImportResult
+) -> Iterator[tuple[SourceFile, StoredPicture | None]]:
+    """Files whose size and time are as stored are counted here, and never opened."""
+    for batch in batches(part.files, 2000):
+        with job.view() as view:
+            stored = images.pictures_by_source(view, (file.source for file in batch))
+        labelled: list[tuple[int, TagSpec]] = []
+        changed = []
+        for file in batch:
+            earlier = stored.get(file.source)
+            if earlier:
+                labelled += [(earlier.image_id, tag) for tag in _tags(part, file)]
+            if (
+                earlier
+                and earlier.stamp == file.stamp
+                and (earlier.original_stored or not part.copy_originals)
+            ):
+                # What this import stored before an interruption is still its own work.
+                own: Outcome = "added" if earlier.version == 1 else "replaced"
+                result.count(own if earlier.job_id == part.import_id else "unchanged")
+            else:
+                changed.append((file, earlier))
+        if labelled:
+            with job.edit() as edit:
+                tags.offer(edit, labelled)
+        job.advance(len(batch) - len(changed))
+        yield from changed

@@ -91,18 +91,12 @@ class FolderWalk:
         return sorted((name for name in names if not is_litter(name)), reverse=True)
 
 
-def folder_tags(file: FoundFile, facet: str | None) -> list[TagSpec]:
-    """The file's folders as one tag, broadest first."""
-    return [] if facet is None else _tags_for(file.folders, facet)
-
-
 @lru_cache(maxsize=1024)
-def _tags_for(folders: tuple[str, ...], facet: str) -> list[TagSpec]:
+def folder_tags(folders: tuple[str, ...], facet: str | None) -> list[TagSpec]:
+    """A file's folders as one tag, broadest first."""
     # A separator in a folder's name is text, not another level.
-    path = SEPARATOR.join(
-        printable(name).replace(SEPARATOR, "\N{BROKEN BAR}") for name in folders if name.strip()
-    )
-    return [TagSpec(path=path[-limits.TEXT_LENGTH :], facet=facet)] if path else []
+    path = SEPARATOR.join(name.replace(SEPARATOR, "\N{BROKEN BAR}") for name in folders if name.strip())
+    return [TagSpec(path=path[-limits.TEXT_LENGTH :], facet=facet)] if path and facet else []
 
 
 def _judged(path: Path, parts: tuple[str, ...], status: os.stat_result) -> FoundFile | _PassedOver:
@@ -110,5 +104,5 @@ def _judged(path: Path, parts: tuple[str, ...], status: os.stat_result) -> Found
     if not stat.S_ISREG(status.st_mode):
         return _PassedOver(path, "it is not a regular file", is_failure=expected)
     if expected or has_image_signature(path):
-        return FoundFile(path, parts[:-1], status.st_size, stamp_of(status))
+        return FoundFile(path, tuple(map(printable, parts[:-1])), status.st_size, stamp_of(status))
     return _PassedOver(path, "it is not an image", is_failure=False)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from deeptag.ingestion.backfill import BACKFILL, BackfillRequest
 from deeptag.jobs.dispatch import JobQueue
 from deeptag.jobs.embedding import FILE_FAULTS, FileEmbedder, PendingFile
 from deeptag.jobs.embedding_tasks import EmbeddedFile
-from deeptag.storage import arrivals, spaces
+from deeptag.storage import arrivals, reclaiming, spaces
 from deeptag.storage.arrivals import Arrival, Recorded
 from deeptag.storage.blobs import BlobStore
 from deeptag.storage.catalogue import Catalogue
@@ -35,7 +36,7 @@ _DUPLICATES_NAMED = 20
 @dataclass(frozen=True)
 class IncomingFile:
     filename: str
-    path: Path
+    opened: Path | AbstractContextManager[Path]
     details: ImageDetails
     earlier: StoredPicture | None
     """The stored image that this file stands for."""
@@ -101,7 +102,7 @@ class Intake:
 
         def start(file: IncomingFile) -> PendingFile:
             known_digest = file.earlier.sha256 if file.earlier else None
-            return self._embedder.start(file.path, names, target.precision, unless_digest=known_digest)
+            return self._embedder.start(file.opened, names, target.precision, unless_digest=known_digest)
 
         screening = target.duplicate_policy != "allow"
         batch: list[_Prepared] = []
@@ -126,11 +127,13 @@ class Intake:
             duplicates = self._screened(target, arrival)
             if file.keep_original:
                 assert arrival.picture.sha256 is not None
-                self._blobs.put_file("originals", file.path, arrival.picture.sha256)
-            if file.in_place and not _has_stamp(file.path, file.details.stamp):
+                self._blobs.put_file("originals", pending.path, arrival.picture.sha256)
+            if file.in_place and not _has_stamp(pending.path, file.details.stamp):
                 raise UnreadableImage("the file changed while it was being read; import it again")
         except FILE_FAULTS as error:
             return file, error, []
+        finally:
+            pending.close()
         return file, replace(arrival, original_stored=file.keep_original), duplicates
 
     def _arrival(self, target: Target, file: IncomingFile, embedded: EmbeddedFile | None) -> Arrival:
@@ -170,6 +173,11 @@ class Intake:
     def _commit(self, target: Target, batch: Sequence[_Prepared], job_id: int | None) -> list[Result]:
         arrived = [arrival for _, arrival, _ in batch if isinstance(arrival, Arrival)]
         with self._catalogue.edit(target.scope, target.collection_id) as edit:
+            reclaiming.spare(
+                edit.connection, self._blobs, "previews", {new.preview for new in arrived if new.preview}
+            )
+            originals = {new.picture.sha256 for new in arrived if new.original_stored and new.picture.sha256}
+            reclaiming.spare(edit.connection, self._blobs, "originals", originals)
             current = spaces.spaces_of(edit)
             precisions = {
                 space.id: target.models[space.id].precision for space in current if space.id in target.models

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from pathlib import Path
+from functools import partial
 
 from deeptag.backbones.registry import DEFAULT_BACKBONE
 from deeptag.core.collections import Collection, NewCollection
@@ -19,11 +19,13 @@ from deeptag.core.jobs import Job
 from deeptag.core.scope import Scope
 from deeptag.core.services import Search
 from deeptag.core.settings import Settings
-from deeptag.core.sources import UPLOAD_SCHEME, path_from, printable
+from deeptag.core.sources import UPLOAD_SCHEME
 from deeptag.ingestion.backfill import BACKFILL, Backfiller, BackfillRequest
-from deeptag.ingestion.folder_import import IMPORT, FolderImporter, ImportRoots
+from deeptag.ingestion.folder_import import IMPORT, IMPORT_PART, FolderImporter, ImportPart
+from deeptag.ingestion.import_sources import ImportSources, name_of
 from deeptag.ingestion.intake import IncomingFile, Intake
 from deeptag.ingestion.vector_load import LOAD_VECTORS, VectorLoader, VectorLoadRequest
+from deeptag.ingestion.verify import VERIFY, VerifyRequest, verify
 from deeptag.jobs.dispatch import JobQueue
 from deeptag.jobs.embedding import FILE_FAULTS, FileEmbedder, naming
 from deeptag.jobs.running import JobRunner
@@ -48,14 +50,19 @@ class IngestionService:
         self._embedder = embedder
         self._jobs = jobs
         self._intake = Intake(catalogue, blobs, embedder, jobs, search)
-        self._roots = ImportRoots(settings.import_roots)
+        self._sources = ImportSources(settings, blobs)
 
-    def handle_jobs(self, runner: JobRunner) -> None:
+    def handle_jobs(self, runner: JobRunner, *, has_replicas: bool) -> None:
+        importer = FolderImporter(
+            self._intake, self._sources, self._blobs, self._jobs if has_replicas else None
+        )
         backfiller = Backfiller(self._blobs, self._embedder)
-        loader = VectorLoader(self._blobs, self._embedder, backfiller, self._settings.scratch)
-        runner.handle(IMPORT, FolderImport, FolderImporter(self._intake, self._roots).run)
+        loader = VectorLoader(self._blobs, self._embedder, backfiller, self._sources, self._settings.scratch)
+        runner.handle(IMPORT, FolderImport, importer.run)
+        runner.handle(IMPORT_PART, ImportPart, importer.run_part)
         runner.handle(BACKFILL, BackfillRequest, backfiller.run)
         runner.handle(LOAD_VECTORS, VectorLoadRequest, loader.run)
+        runner.handle(VERIFY, VerifyRequest, partial(verify, self._blobs))
 
     def create_collection(self, scope: Scope, request: NewCollection) -> Collection:
         scope.require("curate")
@@ -98,15 +105,15 @@ class IngestionService:
     def import_folders(self, scope: Scope, name: str, request: FolderImport) -> Job:
         with self._catalogue.view(scope, name, "curate"):
             for path in request.paths:
-                self._roots.checked(scope, path_from(path))
+                self._sources.check(scope, path)
         return self._jobs.start(scope, name, IMPORT, request)
 
-    def load_vectors(self, scope: Scope, name: str, model: str | None, file: Upload | Path) -> Job:
+    def load_vectors(self, scope: Scope, name: str, model: str | None, file: Upload | str) -> Job:
         with self._catalogue.view(scope, name, "curate") as view:
             collection_id = view.id
-        if isinstance(file, Path):
-            location = self._roots.checked(scope, file).as_uri()
-            request = VectorLoadRequest(filename=printable(file.name), model=model, path=location)
+        if isinstance(file, str):
+            self._sources.check(scope, file)
+            request = VectorLoadRequest(filename=name_of(file), model=model, path=file)
         else:
             with naming(file.filename):
                 self._embedder.check_size(file)
@@ -115,6 +122,10 @@ class IngestionService:
             )
             self._blobs.put_file("job-inputs", file.path, digest)
         return self._jobs.start(scope, collection_id, LOAD_VECTORS, request)
+
+    def verify(self, scope: Scope, name: str) -> Job:
+        scope.require("admin")
+        return self._jobs.start(scope, name, VERIFY, VerifyRequest())
 
     def embed(
         self, scope: Scope, uploads: Sequence[Upload], model: str | None, precision: Precision | None

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deeptag.core import limits
-from deeptag.core.errors import InvalidInput, TooLarge
+from deeptag.core.errors import InvalidInput, TooLarge, explained_error
 
 _TEXT_ARRAY_BYTES = 2 * 2**30
 _WIDEST_VECTOR = 16_384
@@ -39,6 +39,8 @@ def open_vector_file(path: Path, scratch: Path) -> Iterator[VectorFile]:
         except (zipfile.BadZipFile, zlib.error, ValueError, EOFError) as error:
             raise InvalidInput(f"it is not a readable .npz file ({error})") from None
         except OSError as error:
+            if explained_error(error):
+                raise
             raise InvalidInput(f"it cannot be read: {error.strerror}") from None
         yield opened
 

@@ -1,7 +1,7 @@
 """The job that loads precomputed vectors into a collection."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +14,9 @@ from deeptag.core.fields import Record
 from deeptag.core.geometry import unit, usable
 from deeptag.core.images import Picture
 from deeptag.core.ingestion import Failure, ImageDetails, ImportResult
-from deeptag.core.sources import base_name, path_from
+from deeptag.core.sources import BUCKET_SCHEME, base_name, path_from
 from deeptag.ingestion.backfill import Backfiller, BackfillRequest
+from deeptag.ingestion.import_sources import ImportSources
 from deeptag.ingestion.vector_file import VectorFile, open_vector_file
 from deeptag.jobs.embedding import FileEmbedder, naming
 from deeptag.jobs.running import RunningJob
@@ -44,20 +45,25 @@ class VectorLoadRequest(Record):
 
 class VectorLoader:
     def __init__(
-        self, blobs: BlobStore, embedder: FileEmbedder, backfiller: Backfiller, scratch: Path
+        self,
+        blobs: BlobStore,
+        embedder: FileEmbedder,
+        backfiller: Backfiller,
+        sources: ImportSources,
+        scratch: Path,
     ) -> None:
         self._blobs = blobs
         self._embedder = embedder
         self._backfiller = backfiller
+        self._sources = sources
         self._scratch = scratch
 
     def run(self, job: RunningJob, request: VectorLoadRequest) -> ImportResult:
-        held = (
-            self._blobs.local_file("job-inputs", request.digest)
-            if request.digest
-            else nullcontext(path_from(request.path or ""))
-        )
-        with naming(request.filename), held as path, open_vector_file(path, self._scratch) as file:
+        with (
+            naming(request.filename),
+            self._file(job, request) as path,
+            open_vector_file(path, self._scratch) as file,
+        ):
             with job.view() as view:
                 name = request.model or file.model or spaces.spaces_of(view)[0].model
             model = self._embedder.prepare(name, view.precision)
@@ -68,6 +74,14 @@ class VectorLoader:
         if not space.ready:
             self._backfiller.run(job, BackfillRequest(model=model.name))
         return result
+
+    def _file(self, job: RunningJob, request: VectorLoadRequest) -> AbstractContextManager[Path]:
+        if request.path is None:
+            return self._blobs.local_file("job-inputs", request.digest or "")
+        self._sources.check(job.scope, request.path)
+        if request.path.startswith(BUCKET_SCHEME):
+            return self._blobs.object_file(request.path, None)
+        return nullcontext(path_from(request.path))
 
 
 def _check_fits(file: VectorFile, model: ModelInfo) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 from deeptag.backbones.embedder import ModelInfo
@@ -39,26 +39,28 @@ class FileEmbedder:
     def prepare(self, name: str, precision: Precision | None) -> ModelInfo:
         key = (backbone_named(name).name, precision or self._settings.precision)
         if key not in self._prepared:
-            (self._prepared[key],) = self.pool.submit(
-                embedding_tasks.prepare, self._backbones([name], precision)
-            ).result()
+            self._prepared[key] = self.pool.submit(embedding_tasks.prepare, self._recipe, *key).result()
         return self._prepared[key]
 
     def start(
         self,
-        path: Path,
+        file: Path | AbstractContextManager[Path],
         names: Sequence[str],
         precision: Precision | None,
         *,
         box: Box | None = None,
         unless_digest: str | None = None,
     ) -> "PendingFile":
-        arguments = (self._backbones(names, precision), path, self._settings.max_pixels, box, unless_digest)
-        return PendingFile(
-            lambda: self.pool.submit(
+        revisions = {name: self.prepare(name, precision).revision for name in names}
+        backbones = Backbones(self._recipe, precision or self._settings.precision, revisions)
+
+        def submit(path: Path) -> Future[EmbeddedFile | None]:
+            arguments = (backbones, path, self._settings.max_pixels, box, unless_digest)
+            return self.pool.submit(
                 embedding_tasks.embed_file, *arguments, timeout=self._settings.decode_timeout
             )
-        )
+
+        return PendingFile(nullcontext(file) if isinstance(file, Path) else file, submit)
 
     def check_size(self, upload: Upload) -> None:
         limit = self._settings.max_upload_bytes
@@ -74,17 +76,27 @@ class FileEmbedder:
             self.check_size(upload)
             return self.start(upload.path, names, precision, box=box).embedded()
 
-    def _backbones(self, names: Sequence[str], precision: Precision | None) -> Backbones:
-        return Backbones(self._recipe, precision or self._settings.precision, tuple(names))
-
 
 class PendingFile:
-    def __init__(self, submit: Callable[[], Future[EmbeddedFile | None]]) -> None:
-        self._submit = submit
-        self._future = submit()
+    """Holds its file, which may be a temporary copy, until it is closed."""
 
-    def cancel(self) -> bool:
-        return self._future.cancel()
+    def __init__(
+        self, file: AbstractContextManager[Path], submit: Callable[[Path], Future[EmbeddedFile | None]]
+    ) -> None:
+        self._held = ExitStack()
+        self._submit = submit
+        try:
+            self.path = self._held.enter_context(file)
+            self._future = submit(self.path)
+        except FILE_FAULTS as error:
+            self._future = Future()
+            self._future.set_exception(error)
+
+    def close(self) -> None:
+        self._future.cancel()
+        self._held.close()
+
+    cancel = close
 
     def result(self) -> EmbeddedFile | None:
         """None if the file had the digest that was given."""
@@ -93,7 +105,7 @@ class PendingFile:
                 embedded = self._future.result()
             except WorkerCrashed:
                 # Something else may have ended that worker; only a second crash blames the file.
-                embedded = self._submit().result()
+                embedded = self._submit(self.path).result()
         except WorkerDied as error:
             raise UnreadableImage(f"decoding it failed: {error}") from None
         if embedded:

@@ -1,20 +1,18 @@
 """Decoding and embedding, as run inside a worker. Imports stay light, since every worker pays for them."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from deeptag.backbones.embedder import Embedder, ModelInfo
 from deeptag.backbones.preprocessing import model_input
 from deeptag.backbones.registry import backbone_named
 from deeptag.core.arrays import Pixels, Vectors
 from deeptag.core.box import Box
-from deeptag.core.errors import UnreadableImage
+from deeptag.core.errors import UnreadableImage, WeightsUnavailable
 from deeptag.imaging.decoding import decode
 from deeptag.imaging.previews import encode_preview
 from deeptag.storage.blobs import file_digest
@@ -32,7 +30,8 @@ class EmbedderRecipe:
 class Backbones:
     recipe: EmbedderRecipe
     precision: str
-    names: Sequence[str]
+    revisions: Mapping[str, str]
+    """By name: the revision that the caller will store the vectors under."""
 
 
 @dataclass(frozen=True)
@@ -47,13 +46,20 @@ class EmbeddedFile:
     seconds: float
 
 
+def triton_embedder(address: str, urgent: bool, precision: str) -> Embedder:
+    """Imported in the worker, so that the service's own process never loads Triton's client."""
+    from deeptag.backbones.triton.embedder import TritonEmbedder
+
+    return TritonEmbedder(address, urgent, precision)
+
+
 @cache
 def _embedder(recipe: EmbedderRecipe, precision: str) -> Embedder:
     return recipe.factory(*recipe.arguments, precision)
 
 
-def prepare(backbones: Backbones) -> list[ModelInfo]:
-    return [_embedder(backbones.recipe, backbones.precision).prepare(name) for name in backbones.names]
+def prepare(recipe: EmbedderRecipe, name: str, precision: str) -> ModelInfo:
+    return _embedder(recipe, precision).prepare(name)
 
 
 def embed_file(
@@ -80,7 +86,10 @@ def embed_file(
 
 def _embed(backbones: Backbones, pixels: Pixels) -> dict[str, Vectors]:
     embedder = _embedder(backbones.recipe, backbones.precision)
+    for name, revision in backbones.revisions.items():
+        if embedder.prepare(name).revision != revision:
+            raise WeightsUnavailable(f"the weights of {name} have changed since DeepTag started; restart it")
     return {
         name: embedder.embed(name, model_input(backbone_named(name), pixels)[None])[0]
-        for name in backbones.names
+        for name in backbones.revisions
     }

@@ -5,7 +5,8 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from deeptag.core.errors import Conflict
+from deeptag.core import tracing
+from deeptag.core.errors import Conflict, NotFound
 from deeptag.core.fields import Page
 from deeptag.core.jobs import UNFINISHED, Job
 from deeptag.storage.catalogue import Edit, View
@@ -16,16 +17,22 @@ _REPORTED = sa.select(*(jobs.c[name] for name in Job.model_fields if name in job
 _WAITING = {"status": "queued", "stop_requested": False, "finished_at": None, "error": None, "result": None}
 
 
-def add(edit: Edit, kind: str, request: BaseModel) -> Job:
+def add(edit: Edit, kind: str, request: BaseModel, parent_id: int | None = None) -> Job:
+    trace = tracing.current.get()
     job_id = new_ids(edit.connection, jobs)[0]
     row = {"id": job_id, "collection_id": edit.id, "kind": kind, "done": 0, "created_at": now()}
     row |= {"scope": edit.scope.model_dump(mode="json"), "request": request.model_dump(mode="json")}
+    row |= {"parent_id": parent_id, "request_id": trace and trace.request_id}
     edit.connection.execute(jobs.insert(), row | _WAITING)
     return get(edit, job_id)
 
 
 def get(view: View, job_id: int) -> Job:
-    row = view.connection.execute(_REPORTED.where(jobs.c.collection_id == view.id, jobs.c.id == job_id)).one()
+    row = view.connection.execute(
+        _REPORTED.where(jobs.c.collection_id == view.id, jobs.c.id == job_id)
+    ).first()
+    if row is None:
+        raise NotFound(f"there is no job {job_id}")
     return Job(**row._mapping, collection=view.name)
 
 
@@ -41,7 +48,8 @@ def waiting(view: View, kind: str, request: BaseModel) -> Job | None:
 
 def page(view: View, cursor: str | None, limit: int) -> Page[Job]:
     """Newest first."""
-    query = _REPORTED.where(jobs.c.collection_id == view.id).order_by(jobs.c.id.desc()).limit(limit + 1)
+    query = _REPORTED.where(jobs.c.collection_id == view.id, jobs.c.parent_id.is_(None))
+    query = query.order_by(jobs.c.id.desc()).limit(limit + 1)
     if cursor:
         query = query.where(jobs.c.id < cursor_numbers(cursor)[0])
     found = [Job(**row._mapping, collection=view.name) for row in view.connection.execute(query)]
@@ -58,8 +66,9 @@ def cancel(edit: Edit, job_id: int) -> Job:
 def requeue(edit: Edit, job_id: int) -> Job:
     if get(edit, job_id).status == "succeeded":
         raise Conflict(f"job {job_id} has succeeded, so there is nothing to resume")
+    # It goes on with the rights of whoever resumes it, not of whoever started it.
     for status in ("failed", "cancelled"):
-        update(edit.connection, job_id, status, **_WAITING)
+        update(edit.connection, job_id, status, scope=edit.scope.model_dump(mode="json"), **_WAITING)
     return get(edit, job_id)
 
 

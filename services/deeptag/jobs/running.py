@@ -12,10 +12,12 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from deeptag.core import metrics
-from deeptag.core.errors import DeepTagError
-from deeptag.core.jobs import JobResult
+from deeptag.core.errors import DeepTagError, Overloaded, Unavailable, explained_error
+from deeptag.core.jobs import UNFINISHED, JobResult, JobStatus
 from deeptag.core.scope import Scope
+from deeptag.core.tracing import tracing
 from deeptag.jobs import records
+from deeptag.jobs.workers import WorkerDied
 from deeptag.storage.catalogue import Catalogue, Edit, View
 from deeptag.storage.statements import now
 from deeptag.storage.tables import jobs
@@ -53,6 +55,10 @@ class RunningJob:
     def edit(self) -> AbstractContextManager[Edit]:
         return self._catalogue.edit(self.scope, self.collection_id)
 
+    @property
+    def process_is_stopping(self) -> bool:
+        return self._stopping.is_set()
+
     def see_everything(self) -> None:
         self.scope = self.scope.seeing_all()
 
@@ -80,7 +86,9 @@ class RunningJob:
 
 
 class JobRunner:
-    def __init__(self, catalogue: Catalogue) -> None:
+    def __init__(self, catalogue: Catalogue, *, patient: bool) -> None:
+        """A patient runner lets a job wait out a full disk or a server that is down, instead of failing it."""
+        self.patient = patient
         self.stopping = threading.Event()
         self._catalogue = catalogue
         self._handlers: dict[str, Callable[[RunningJob, Any], JobResult]] = {}
@@ -91,35 +99,53 @@ class JobRunner:
         """A handler may be run again from the start after an interruption, and must then do no harm."""
         self._handlers[kind] = lambda job, request: handler(job, request_type.model_validate(request))
 
+    @property
+    def kinds(self) -> list[str]:
+        return list(self._handlers)
+
     def run(self, job_id: int) -> None:
+        """The caller makes sure that nobody else is running it."""
         database = self._catalogue.database
         with database.write() as connection:
-            if self.stopping.is_set() or not records.update(connection, job_id, "queued", status="running"):
-                return
-            row = connection.execute(jobs.select().where(jobs.c.id == job_id)).one()
+            claim = (
+                jobs.update()
+                .where(jobs.c.id == job_id, jobs.c.status.in_(UNFINISHED))
+                .values(status="running")
+            )
+            row = None if self.stopping.is_set() else connection.execute(claim.returning(jobs)).first()
+        if row is None:
+            return
         job = RunningJob(self._catalogue, row, self.stopping)
-        with metrics.RUNNING_JOBS.track_inprogress():
-            ending = self._ending(job, row.kind, row.request)
-        if ending["status"] != "queued":
-            ending |= {
-                "finished_at": now(),
-                "result": job.result_so_far and job.result_so_far.model_dump(mode="json"),
-            }
-            metrics.JOBS.labels(row.kind, ending["status"]).inc()
+        with tracing(row.request_id, None), metrics.RUNNING_JOBS.track_inprogress():
+            status, error = self._outcome(job, row.kind, row.request)
+            facts = {"job": job_id, "kind": row.kind, "status": status, "done": job.done}
+            log.info("job %s: %s", job_id, error or status, extra={"facts": facts})
+        ending: dict[str, Any] = {
+            "status": status,
+            "error": error and {"kind": error.kind, "detail": str(error)},
+        }
+        if status != "queued":
+            result = job.result_so_far and job.result_so_far.model_dump(mode="json")
+            ending |= {"finished_at": now(), "result": result}
+            metrics.JOBS.labels(row.kind, status).inc()
         with database.write() as connection:
             records.update(connection, job_id, "running", done=job.done, total=job.total, **ending)
 
-    def _ending(self, job: RunningJob, kind: str, request: Any) -> dict[str, Any]:
+    def _outcome(self, job: RunningJob, kind: str, request: Any) -> tuple[JobStatus, DeepTagError | None]:
         try:
             job.advance(0)
             job.result_so_far = self._handlers[kind](job, request)
         except Exception as error:
             if self.stopping.is_set():
-                return {"status": "queued"}
+                return "queued", None
             if isinstance(error, JobStopped):
-                return {"status": "cancelled"}
-            if not isinstance(error, DeepTagError):
+                return "cancelled", None
+            if not (known := explained_error(error)):
                 log.exception("job %s failed", job.id)
-                error = DeepTagError("an internal error stopped the job; the server's log has the details")
-            return {"status": "failed", "error": {"kind": error.kind, "detail": str(error)}}
-        return {"status": "succeeded"}
+                return "failed", DeepTagError(
+                    "an internal error stopped the job; the server's log has the details"
+                )
+            # A call that kills its worker would do so again.
+            passing = isinstance(known, Unavailable | Overloaded) and not isinstance(known, WorkerDied)
+            return "queued" if passing and self.patient else "failed", known
+        return "succeeded", None

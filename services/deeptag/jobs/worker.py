@@ -5,7 +5,7 @@ import pickle
 import sys
 import traceback
 
-from deeptag.core.errors import DeepTagError
+from deeptag.core.errors import explained_error
 
 
 def serve(niceness: int) -> None:
@@ -20,10 +20,8 @@ def serve(niceness: int) -> None:
         function, arguments = pickle.load(calls)
         try:
             answer = (function(*arguments), None)
-        except DeepTagError as error:
-            answer = (None, error)
-        except Exception:
-            answer = (None, RuntimeError(traceback.format_exc()))
+        except Exception as error:
+            answer = (None, explained_error(error) or RuntimeError(traceback.format_exc()))
         try:
             pickle.dump(answer, answers, pickle.HIGHEST_PROTOCOL)
             answers.flush()

@@ -102,9 +102,9 @@ class SearchService:
             # A sweep, which has the masters at hand, may already know better.
             found = records.not_yet_matched(view, content, found)
         stored = self._verifier.stored(fingerprint)
-        with self._catalogue.edit(scope, view.id) as edit:
+        with self._catalogue.edit(scope, view.id, "read") as edit:
             records.add_matches(edit, [(content, other, finding) for other, finding in found.items()])
-            records.add_fingerprints(edit, {content: stored})
+            records.add_fingerprints(edit, self._verifier.blobs, {content: stored})
         return report
 
     def _hits(

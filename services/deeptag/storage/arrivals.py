@@ -107,7 +107,7 @@ def record(
     return recorded
 
 
-def _insert_images(edit: Edit, arrivals: Sequence[Arrival]) -> range:
+def _insert_images(edit: Edit, arrivals: Sequence[Arrival]) -> Sequence[int]:
     ids = new_ids(edit.connection, tables.images, len(arrivals))
     common = {"collection_id": edit.id, "version": 1, "restricted": False, "created_at": now()}
     details = {image_id: arrival.details for image_id, arrival in zip(ids, arrivals, strict=True)}

@@ -3,15 +3,22 @@ import io
 import os
 import shutil
 import tempfile
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Literal, Protocol
 
-from deeptag.core.errors import Unavailable
+from deeptag.core.errors import MissingBytes, Unavailable, UnreadableImage
 
 Kind = Literal["originals", "previews", "fingerprints", "snapshots", "job-inputs"]
+
+
+@dataclass(frozen=True)
+class BucketObject:
+    uri: str
+    size: int
+    stamp: str
 
 
 class BlobStore(Hashable, Protocol):
@@ -26,7 +33,23 @@ class BlobStore(Hashable, Protocol):
 
     def local_file(self, kind: Kind, digest: str) -> AbstractContextManager[Path]: ...
 
+    def has(self, kind: Kind, digest: str) -> bool: ...
+
+    def digests(self, kind: Kind) -> Iterator[str]: ...
+
     def delete(self, kind: Kind, digest: str) -> None: ...
+
+    def objects_under(self, uri: str) -> Iterator[BucketObject]:
+        """The museum's own objects, in another bucket of the same store."""
+
+    def object_file(self, uri: str, stamp: str | None) -> AbstractContextManager[Path]:
+        """A copy of one of those, if it still has that stamp."""
+
+
+def missing(kind: Kind, digest: str) -> MissingBytes:
+    return MissingBytes(
+        f"the stored file {kind}/{digest} is missing; `deeptag verify` lists the images affected"
+    )
 
 
 def file_digest(path: Path) -> str:
@@ -58,18 +81,31 @@ class FolderBlobStore:
     def delete(self, kind: Kind, digest: str) -> None:
         self._path(kind, digest).unlink(missing_ok=True)
 
+    def has(self, kind: Kind, digest: str) -> bool:
+        return self._path(kind, digest).is_file()
+
+    def digests(self, kind: Kind) -> Iterator[str]:
+        return (path.name for path in (self.root / kind).glob(f"??/{'[0-9a-f]' * 64}"))
+
+    def objects_under(self, uri: str) -> Iterator[BucketObject]:
+        raise UnreadableImage("buckets can be read only in cluster mode")
+
+    def object_file(self, uri: str, stamp: str | None) -> AbstractContextManager[Path]:
+        raise UnreadableImage("buckets can be read only in cluster mode")
+
     def _path(self, kind: Kind, digest: str) -> Path:
         return self.root / kind / digest[:2] / digest
 
     def _existing(self, kind: Kind, digest: str) -> Path:
         path = self._path(kind, digest)
         if not path.is_file():
-            raise Unavailable(f"{kind}/{digest} is missing from the data directory")
+            raise missing(kind, digest)
         return path
 
     def _write(self, target: Path, source: BinaryIO) -> None:
         try:
-            if not target.exists():
+            # Sending the same bytes again mends a stored file that has been damaged.
+            if not target.exists() or file_digest(target) != target.name:
                 _make_folder(target.parent)
                 with tempfile.NamedTemporaryFile(dir=self.scratch, delete=False) as draft:
                     try:

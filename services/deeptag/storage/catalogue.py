@@ -13,14 +13,19 @@ from deeptag.core.collections import DuplicatePolicy
 from deeptag.core.errors import NotFound, Unavailable
 from deeptag.core.fields import Precision, composed
 from deeptag.core.scope import Role, Scope
+from deeptag.storage import audit
 from deeptag.storage.database import Database
+from deeptag.storage.migrations import is_current
 from deeptag.storage.statements import insert_all
 from deeptag.storage.tables import changes, collections, images
 
 ChangeKind = Literal["embedded", "edited", "deleted", "fingerprinted"]
 
-_BY_NAME = collections.select().where(collections.c.name == sa.bindparam("key"))
-_BY_ID = collections.select().where(collections.c.id == sa.bindparam("key"))
+_FIND = {
+    kind: collections.select().where(column == sa.bindparam("key"))
+    for kind, column in ((str, collections.c.name), (int, collections.c.id))
+}
+_LOCK = {kind: query.with_for_update(key_share=True) for kind, query in _FIND.items()}
 
 
 @dataclass
@@ -53,7 +58,7 @@ class View:
 class Edit(View):
     """A view that may write."""
 
-    _noted: set[tuple[int, ChangeKind]] = field(default_factory=set)
+    noted: set[tuple[int, ChangeKind]] = field(default_factory=set)
 
     @cached_property
     def change(self) -> int:
@@ -68,8 +73,8 @@ class Edit(View):
         return self.change
 
     def note(self, kind: ChangeKind, image_ids: Iterable[int]) -> None:
-        fresh = {(image_id, kind) for image_id in image_ids} - self._noted
-        self._noted |= fresh
+        fresh = {(image_id, kind) for image_id in image_ids} - self.noted
+        self.noted |= fresh
         rows = [
             {"collection_id": self.id, "number": self.change, "image_id": image_id, "kind": kind}
             for image_id, _ in sorted(fresh)
@@ -90,14 +95,18 @@ class Catalogue:
     @contextmanager
     def edit(self, scope: Scope, collection: str | int, role: Role = "curate") -> Iterator[Edit]:
         with self.database.write() as connection:
-            yield Edit(connection, scope, **_collection(connection, scope, collection, role)._mapping)
+            edit = Edit(
+                connection, scope, **_collection(connection, scope, collection, role, lock=True)._mapping
+            )
+            yield edit
+            # A reader's edit only fills a cache.
+            if role != "read":
+                audit.record(connection, scope, edit.name, (image_id for image_id, _ in edit.noted))
 
     def check(self) -> None:
-        try:
-            with self.database.read() as connection:
-                connection.execute(sa.select(collections.c.id).limit(1))
-        except sa.exc.DBAPIError as error:
-            raise Unavailable("the catalogue does not answer") from error
+        with self.database.read() as connection:
+            if not is_current(connection):
+                raise Unavailable("the catalogue's schema is not current; run `deeptag migrate`")
 
     def view_of(self, scope: Scope, table: sa.Table, row_id: int) -> AbstractContextManager[View]:
         return self.view(scope, self.collection_of(scope, table, row_id))
@@ -126,13 +135,12 @@ def sibling(view: View, collection: str | int | None) -> View:
 
 
 def _collection(
-    connection: sa.Connection, scope: Scope, key: str | int, role: Role
+    connection: sa.Connection, scope: Scope, key: str | int, role: Role, *, lock: bool = False
 ) -> sa.Row[*tuple[object, ...]]:
     scope.require(role)
     named = isinstance(key, str)
-    row = connection.execute(
-        _BY_NAME if named else _BY_ID, {"key": composed(key) if isinstance(key, str) else key}
-    ).first()
+    query = (_LOCK if lock else _FIND)[type(key)]
+    row = connection.execute(query, {"key": composed(key) if isinstance(key, str) else key}).first()
     # Outside the caller's scope looks the same as absent, so that names do not leak.
     if row is None or not (scope.collections is None or row.name in scope.collections):
         raise NotFound(f"there is no collection named '{key}'" if named else "the collection was deleted")

@@ -4,7 +4,7 @@ from deeptag.core.collections import Collection, CollectionChange, CollectionMod
 from deeptag.core.errors import Conflict, Forbidden
 from deeptag.core.fields import Page, Precision
 from deeptag.core.scope import Scope
-from deeptag.storage import images
+from deeptag.storage import audit, images
 from deeptag.storage.catalogue import Catalogue, Edit, View, sibling, within
 from deeptag.storage.spaces import spaces_of
 from deeptag.storage.statements import cursor_numbers, new_ids, now, page_of
@@ -27,6 +27,7 @@ def create(connection: sa.Connection, scope: Scope, request: NewCollection, prec
         created_at=now(),
     )
     connection.execute(collections.insert(), {name: getattr(edit, name) for name in collections.c.keys()})  # noqa: SIM118
+    audit.record(connection, scope, request.name)
     return edit
 
 

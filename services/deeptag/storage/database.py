@@ -59,9 +59,12 @@ class SqliteDatabase:
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
-        with self._readers.connect() as connection:
-            connection.exec_driver_sql("BEGIN")
-            yield connection
+        try:
+            with self._readers.connect() as connection:
+                connection.exec_driver_sql("BEGIN")
+                yield connection
+        except sa.exc.OperationalError as error:
+            raise Unavailable(f"the catalogue cannot be read: {error.orig}") from error
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:

@@ -38,6 +38,14 @@ def delete(edit: Edit, image_id: int) -> None:
     edit.note("deleted", [image_id])
 
 
+def purge_earlier_originals(edit: Edit, image_id: int) -> None:
+    """Their previews stay, for the runs and decisions that point at them."""
+    earlier = tables.pictures.c.version < images.picture(edit, image_id).version
+    purge = tables.pictures.update().where(tables.pictures.c.image_id == image_id, earlier)
+    edit.connection.execute(purge.values(original_stored=False))
+    edit.note("edited", [image_id])
+
+
 def index_metadata(edit: Edit, metadata: Mapping[int, dict[str, Any]]) -> None:
     rows = [
         {"image_id": image_id, "key": key, "text": as_text(value), "number": as_number(value)}

@@ -101,12 +101,17 @@ def matching_ids(view: View, wanted: Filter | None) -> Sequence[int]:
     return view.connection.scalars(sa.select(images.c.id).where(filtering.matching(view, wanted))).all()
 
 
-def versions(view: View, image_id: int) -> list[StoredPicture]:
-    query = sa.select(*STORED_PICTURE).select_from(images.join(pictures)).order_by(pictures.c.version)
-    found = [
+def all_pictures(view: View, *conditions: sa.ColumnElement[bool]) -> list[StoredPicture]:
+    """Earlier versions too."""
+    query = sa.select(*STORED_PICTURE).select_from(images.join(pictures)).where(view.visible, *conditions)
+    return [
         StoredPicture(*row)
-        for row in view.connection.execute(query.where(view.visible, images.c.id == image_id))
+        for row in view.connection.execute(query.order_by(images.c.id, pictures.c.version))
     ]
+
+
+def versions(view: View, image_id: int) -> list[StoredPicture]:
+    found = all_pictures(view, images.c.id == image_id)
     if not found:
         raise NotFound(f"'{view.name}' has no image {image_id}")
     return found

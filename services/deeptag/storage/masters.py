@@ -1,11 +1,11 @@
 """Finding a picture's bytes: in the blob store, or on the drive where an import left them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from deeptag.core.errors import NotFound
-from deeptag.core.sources import FILE_SCHEME, path_from, stamp_of
+from deeptag.core.errors import NotFound, UnreadableImage
+from deeptag.core.sources import BUCKET_SCHEME, FILE_SCHEME, path_from, stamp_of
 from deeptag.storage.blobs import BlobStore, file_digest
 from deeptag.storage.images import StoredPicture
 
@@ -16,6 +16,12 @@ def original_file(blobs: BlobStore, picture: StoredPicture) -> Iterator[Path | N
     if picture.sha256 and picture.original_stored:
         with blobs.local_file("originals", picture.sha256) as path:
             yield path
+    elif picture.source and picture.source.startswith(BUCKET_SCHEME):
+        with ExitStack() as held:
+            copy = None
+            with suppress(UnreadableImage):
+                copy = held.enter_context(blobs.object_file(picture.source, None))
+            yield copy if copy and file_digest(copy) == picture.sha256 else None
     else:
         yield _master_in_place(picture)
 

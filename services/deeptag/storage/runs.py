@@ -30,6 +30,7 @@ _MEMBER = (
 
 def add(
     edit: Edit,
+    job_id: int,
     space: Space,
     settings: RunSettings,
     image_ids: Ids,
@@ -40,7 +41,13 @@ def add(
     """`clusters` holds each image's cluster number, from 1."""
     sizes = np.bincount(clusters)[1:]
     run_id = new_ids(edit.connection, runs)[0]
-    row = {"id": run_id, "collection_id": edit.id, "model": space.model, "revision": space.revision}
+    row = {
+        "id": run_id,
+        "collection_id": edit.id,
+        "job_id": job_id,
+        "model": space.model,
+        "revision": space.revision,
+    }
     row |= {"k": len(sizes), "inertia": float(np.square(distances).sum()), "sizes": sizes.tolist()}
     edit.connection.execute(
         runs.insert(), row | {"settings": settings.model_dump(mode="json"), "created_at": now()}
@@ -71,6 +78,11 @@ def get(view: View, run_id: int) -> Run:
         runs.select().where(runs.c.collection_id == view.id, runs.c.id == run_id)
     ).one()
     return Run(**row._mapping, collection=view.name)
+
+
+def of_job(view: View, job_id: int) -> list[Run]:
+    query = runs.select().where(runs.c.collection_id == view.id, runs.c.job_id == job_id).order_by(runs.c.id)
+    return [Run(**row._mapping, collection=view.name) for row in view.connection.execute(query)]
 
 
 def page(view: View, cursor: str | None, limit: int) -> Page[Run]:

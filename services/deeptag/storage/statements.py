@@ -41,10 +41,29 @@ def upsert_all(connection: sa.Connection, table: sa.Table, rows: Sequence[Mappin
         )
 
 
-def new_ids(connection: sa.Connection, table: sa.Table, count: int = 1) -> range:
+def new_ids(connection: sa.Connection, table: sa.Table, count: int = 1) -> Sequence[int]:
+    """Ascending. In PostgreSQL a counter row would make the writers of all collections wait for each other."""
+    if connection.dialect.name == "postgresql":
+        series = sa.select(sa.func.nextval(f"{table.name}_ids")).select_from(
+            sa.func.generate_series(1, count)
+        )
+        return sorted(connection.scalars(series))
     advance = counters.update().where(counters.c.name == table.name).values(last=counters.c.last + count)
     last: int = connection.execute(advance.returning(counters.c.last)).scalar_one()
     return range(last - count + 1, last + 1)
+
+
+def last_id(connection: sa.Connection, table: sa.Table) -> int:
+    if connection.dialect.name == "postgresql":
+        return connection.scalar(sa.select(sa.func.pg_sequence_last_value(f"{table.name}_ids"))) or 0
+    return connection.scalar(sa.select(counters.c.last).where(counters.c.name == table.name)) or 0
+
+
+def set_last_id(connection: sa.Connection, table: sa.Table, last: int) -> None:
+    if connection.dialect.name != "postgresql":
+        connection.execute(counters.update().where(counters.c.name == table.name).values(last=last))
+    elif last:
+        connection.execute(sa.select(sa.func.setval(f"{table.name}_ids", last)))
 
 
 def cursor_numbers(cursor: str, count: int = 1) -> list[int]:

@@ -19,6 +19,10 @@ schema = sa.MetaData(
 Key = BigInteger().with_variant(Integer, "sqlite")
 
 
+# Ordered by code point everywhere, whatever language the database was created for.
+PlainText = Text().with_variant(Text(collation="C"), "postgresql")
+
+
 class Moment(sa.TypeDecorator[datetime]):
     """Always UTC; SQLite would hand it back without a zone."""
 
@@ -44,7 +48,7 @@ def _required(name: str, kind: Any) -> Column[Any]:
     return Column(name, kind, nullable=False)
 
 
-# Ids are handed out in ranges, so that a batch is one statement and no id is ever used twice.
+# Ids are handed out ahead, so that a batch is one statement and none is used twice. PostgreSQL has sequences for it.
 counters = Table("counters", schema, Column("name", Text, primary_key=True), _required("last", BigInteger))
 
 collections = Table(
@@ -103,7 +107,7 @@ pictures = Table(
     Column("width", Integer),
     Column("height", Integer),
     Column("media_type", Text),
-    Column("preview", Text),
+    Column("preview", Text, index=True),
     _required("original_stored", Boolean),
     Column("job_id", Key),
     sqlite_with_rowid=False,
@@ -136,8 +140,8 @@ tags = Table(
     _owner("collection_id", "collections"),
     _required("path", Text),
     Column("facet", Text),
-    _required("folded_path", Text),
-    _required("folded_facet", Text),
+    _required("folded_path", PlainText),
+    _required("folded_facet", PlainText),
     Column("level", Text),
     Column("language", Text),
     Column("uri", Text),
@@ -179,7 +183,7 @@ metadata_values = Table(
     schema,
     _owner("image_id", "images"),
     _required("key", Text),
-    _required("text", Text),
+    _required("text", PlainText),
     Column("number", Float),
     Index(None, "image_id", "key", "text", "number"),
     Index(None, "key", "text", "number", "image_id"),
@@ -191,7 +195,7 @@ fingerprints = Table(
     schema,
     Column("sha256", Text, primary_key=True),
     _required("method", Integer),
-    _required("blob", Text),
+    Column("blob", Text, nullable=False, index=True),
     Column("pixel_digest", Text),
     _required("words", LargeBinary),
 )
@@ -245,8 +249,10 @@ jobs = Table(
     schema,
     _id(),
     _owner("collection_id", "collections", index=True),
+    Column("parent_id", Key, index=True),
     _required("kind", Text),
-    _required("status", Text),
+    Column("status", Text, nullable=False, index=True),
+    Column("request_id", Text),
     _required("done", BigInteger),
     Column("total", BigInteger),
     _required("stop_requested", Boolean),
@@ -263,6 +269,7 @@ runs = Table(
     schema,
     _id(),
     _owner("collection_id", "collections", index=True),
+    _required("job_id", Key),
     _required("model", Text),
     _required("revision", Text),
     _required("k", Integer),
@@ -284,3 +291,42 @@ run_members = Table(
     _required("distance", Float),
     sqlite_with_rowid=False,
 )
+
+api_keys = Table(
+    "api_keys",
+    schema,
+    Column("id", PlainText, primary_key=True),
+    Column("digest", Text, nullable=False, unique=True),
+    _required("holder", Text),
+    _required("role", Text),
+    Column("collections", JSON),
+    _required("sees_restricted", Boolean),
+    _required("created_at", Moment),
+    Column("revoked_at", Moment),
+)
+
+audit = Table(
+    "audit",
+    schema,
+    Column("id", PlainText, primary_key=True),
+    _required("at", Moment),
+    _required("holder", Text),
+    _required("action", Text),
+    Column("collection", Text),
+    _required("images", JSON),
+    _required("request_id", Text),
+)
+
+condemned = Table(
+    "condemned",
+    schema,
+    Column("kind", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    _required("since", Moment),
+    Column("deleted_at", Moment),
+)
+
+holds = Table("holds", schema, Column("name", Text, primary_key=True), _required("until", Moment))
+
+NUMBERED = (collections, spaces, images, tags, jobs, runs, decisions)
+"""The tables whose ids come from `new_ids`."""

@@ -69,5 +69,5 @@ def _trimmed(model: onnx.ModelProto) -> onnx.ModelProto:
         border.type.tensor_type.shape.dim[0].dim_param = BATCH
     del graph.value_info[:]
     for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
-        part.ClearField("metadata_props")  # type: ignore[attr-defined]
+        part.ClearField("metadata_props")
     return model

@@ -72,7 +72,7 @@ def list_duplicate_pairs(
     cursor: Cursor = None,
     limit: Limit = 100,
 ) -> Page[Pair]:
-    """What sweeps have found, the surest first. Identical files are each paired with the first of them only."""
+    """What sweeps have found, the surest first. Five or more identical files are paired through their first."""
     shown = {None: ("undecided", "same"), "any": ("undecided", "same", "not_duplicate")}.get(
         decision, (decision,)
     )

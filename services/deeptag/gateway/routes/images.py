@@ -121,6 +121,13 @@ def list_versions(services: Services, caller: Caller, name: Name, image_id: Path
     return Page(items=[Picture.model_validate(picture, from_attributes=True) for picture in stored])
 
 
+@router.delete(f"{IMAGE}/versions", status_code=204)
+def purge_earlier_originals(services: Services, caller: Caller, name: Name, image_id: PathId) -> None:
+    """Lets the stored originals of all but the current picture be reclaimed."""
+    with services.catalogue.edit(caller, name) as edit:
+        image_edits.purge_earlier_originals(edit, image_id)
+
+
 @router.get(f"{IMAGE}/vector")
 def get_vector(
     services: Services, caller: Caller, name: Name, image_id: PathId, model: Model = None

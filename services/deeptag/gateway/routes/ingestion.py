@@ -15,7 +15,6 @@ from deeptag.core.ingestion import (
     UploadedBatch,
 )
 from deeptag.core.jobs import Job
-from deeptag.core.sources import path_from
 from deeptag.gateway.forms import json_field, list_field, received, validated
 from deeptag.gateway.parameters import Caller, Name, Services, router_for
 from deeptag.storage import arrivals
@@ -125,7 +124,7 @@ def load_vectors(
 ) -> Job:
     """Loads precomputed vectors. Each joins the stored image of its name that lacks one, or becomes an image."""
     if path and not file:
-        return services.ingestion.load_vectors(caller, name, model, path_from(path))
+        return services.ingestion.load_vectors(caller, name, model, path)
     if path or not file:
         raise InvalidInput("give exactly one of file and path")
     with received([file], services.settings.scratch) as (upload,):

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from deeptag.search.duplicates.findings import METHOD, Finding
-from deeptag.storage import images
+from deeptag.storage import images, reclaiming
+from deeptag.storage.blobs import BlobStore
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.images import CURRENT, StoredPicture
 from deeptag.storage.statements import batches, upsert_all
@@ -37,7 +38,10 @@ def fingerprints_of(view: View, digests: Iterable[str]) -> dict[str, StoredFinge
     return {row.sha256: StoredFingerprint(row.blob, row.words, row.pixel_digest) for row in rows}
 
 
-def add_fingerprints(edit: Edit, made: Mapping[str, StoredFingerprint]) -> None:
+def add_fingerprints(edit: Edit, blobs: BlobStore, made: Mapping[str, StoredFingerprint]) -> None:
+    reclaiming.spare(
+        edit.connection, blobs, "fingerprints", {fingerprint.blob for fingerprint in made.values()}
+    )
     rows = [{"sha256": sha256, "method": METHOD, **vars(made[sha256])} for sha256 in sorted(made)]
     upsert_all(edit.connection, fingerprints, rows)
 

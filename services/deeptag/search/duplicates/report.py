@@ -1,5 +1,6 @@
 """The pairs and groups of a collection, or between two, as one caller may see them."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from deeptag.search.duplicates.grouping import Link, Partition, groups_of
 from deeptag.storage import images
 from deeptag.storage.catalogue import View
 
+_PAIRED_IN_FULL = 4
 _LOSSY = {"image/jpeg", "image/webp", "image/heic", "image/avif", "image/gif"}
 
 
@@ -27,7 +29,7 @@ def report_of(view: View, other: View) -> Report:
 
 
 class _Builder:
-    """Identical images form a class, for which its first image stands, so that output stays linear."""
+    """Identical images form a class. A large one is paired through its first image alone, so output stays linear."""
 
     def __init__(self, view: View, other: View) -> None:
         self._matches = list(records.matches_among(view, other))
@@ -74,18 +76,20 @@ class _Builder:
     def _links(self, class_a: str, class_b: str) -> Iterator[tuple[Link, bool]]:
         """The pairs of images that stand for two classes, each with whether its sides are the other way round."""
         for a, b, swapped in ((class_a, class_b, False), (class_b, class_a, True)):
-            if (
-                a in self._ours
-                and b in self._theirs
-                and (self._across or self._ours[a][0] < self._theirs[b][0])
+            for link in itertools.product(
+                _standing_for(self._ours.get(a, [])), _standing_for(self._theirs.get(b, []))
             ):
-                yield (self._ours[a][0], self._theirs[b][0]), swapped
+                if self._across or link[0] < link[1]:
+                    yield link, swapped
 
     def _findings(self) -> Iterator[tuple[Link, Finding]]:
         for name in self._ours.keys() & self._theirs.keys():
             ours, theirs = self._ours[name], self._theirs[name]
-            yield from (((ours[0], image_id), IDENTICAL) for image_id in theirs if image_id != ours[0])
-            yield from (((image_id, theirs[0]), IDENTICAL) for image_id in ours if self._across)
+            links = {
+                *itertools.product(_standing_for(ours), theirs),
+                *itertools.product(ours, _standing_for(theirs)),
+            }
+            yield from ((link, IDENTICAL) for link in links if self._across or link[0] < link[1])
         # Where two classes matched more than once, the surest comes last and stands.
         for a, b, finding in sorted(
             self._matches, key=lambda match: (match[2].relation == "copy", match[2].score)
@@ -141,6 +145,10 @@ class _Builder:
         preferred = max(chosen, key=lambda image_id: self._preferred[image_id].at, default=None)
         signature = None if preferred is None else self._preferred[preferred]
         return Group(members=members, suggested_master=master.id, preferred=preferred, preferred_by=signature)
+
+
+def _standing_for(identical: list[int]) -> list[int]:
+    return identical if len(identical) <= _PAIRED_IN_FULL else identical[:1]
 
 
 def _pixels(image: DuplicateImage) -> int:

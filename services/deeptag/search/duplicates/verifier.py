@@ -27,16 +27,16 @@ class Verifier:
         self.pool = pool
         self._settings = settings
         self._catalogue = catalogue
-        self._blobs = blobs
+        self.blobs = blobs
 
     def start_fingerprint(self, preview: Source) -> Future[tuple[bytes, bytes]]:
-        return self.pool.submit(tasks.fingerprint, self._blobs, preview)
+        return self.pool.submit(tasks.fingerprint, self.blobs, preview)
 
     def start_query_fingerprint(self, preview: Source) -> Future[tuple[bytes, bytes]]:
-        return self.pool.submit(tasks.query_fingerprint, self._blobs, preview)
+        return self.pool.submit(tasks.query_fingerprint, self.blobs, preview)
 
     def stored(self, made: tuple[bytes, bytes]) -> StoredFingerprint:
-        return StoredFingerprint(self._blobs.put("fingerprints", made[0]), words=made[1])
+        return StoredFingerprint(self.blobs.put("fingerprints", made[0]), words=made[1])
 
     def fingerprinting(
         self, pictures: Iterable[StoredPicture]
@@ -52,7 +52,9 @@ class Verifier:
         # Only a cache of stored pictures changes, so a reader's search may do it.
         with self._catalogue.edit(view.scope, view.id, "read") as edit:
             edit.note("fingerprinted", (picture.image_id for picture, _ in made))
-            records.add_fingerprints(edit, {picture.content: fingerprint for picture, fingerprint in made})
+            records.add_fingerprints(
+                edit, self.blobs, {picture.content: fingerprint for picture, fingerprint in made}
+            )
 
     def fingerprints(self, view: View, pictures: Sequence[StoredPicture]) -> dict[str, StoredFingerprint]:
         """By SHA-256. Those that are missing are made now, and kept."""
@@ -62,7 +64,7 @@ class Verifier:
         return found | {picture.content: fingerprint for picture, fingerprint in made}
 
     def start_comparing(self, picture: Source, others: Sequence[str]) -> Future[list[Finding | None]]:
-        return self.pool.submit(tasks.compare, self._blobs, picture, others)
+        return self.pool.submit(tasks.compare, self.blobs, picture, others)
 
     def spread(
         self,
@@ -73,7 +75,7 @@ class Verifier:
         """Shared out over the workers, for a caller who is waiting. The likeliest, which cost most, come first."""
         shares = min(self.pool.size, len(others))
         pending = [
-            self.pool.submit(task, self._blobs, picture, others[share::shares]) for share in range(shares)
+            self.pool.submit(task, self.blobs, picture, others[share::shares]) for share in range(shares)
         ]
         return [pending[place % shares].result()[place // shares] for place in range(len(others))]
 
@@ -91,7 +93,7 @@ class Verifier:
     ) -> StoredFingerprint:
         """This decodes the whole master, so it is done only for pictures that may be identical, and once."""
         if fingerprint.pixel_digest is None:
-            with masters.original_file(self._blobs, picture) as path:
+            with masters.original_file(self.blobs, picture) as path:
                 if digest := path and self.pixel_digest_of_file(path):
                     fingerprint = replace(fingerprint, pixel_digest=digest)
                     self.keep(view, [(picture, fingerprint)])

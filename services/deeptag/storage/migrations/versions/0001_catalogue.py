@@ -7,9 +7,34 @@ revision = "0001"
 down_revision = None
 
 KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+PLAIN_TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 
 def upgrade() -> None:
+    op.create_table(
+        "api_keys",
+        sa.Column("id", PLAIN_TEXT, nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("holder", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("collections", sa.JSON(), nullable=True),
+        sa.Column("sees_restricted", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("revoked_at", sa.DateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("digest"),
+    )
+    op.create_table(
+        "audit",
+        sa.Column("id", PLAIN_TEXT, nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("holder", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("collection", sa.Text(), nullable=True),
+        sa.Column("images", sa.JSON(), nullable=False),
+        sa.Column("request_id", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
     op.create_table(
         "collections",
         sa.Column("id", KEY, autoincrement=False, nullable=False),
@@ -20,6 +45,14 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("name"),
+    )
+    op.create_table(
+        "condemned",
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("since", sa.DateTime(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("kind", "digest"),
     )
     op.create_table(
         "counters",
@@ -35,6 +68,13 @@ def upgrade() -> None:
         sa.Column("pixel_digest", sa.Text(), nullable=True),
         sa.Column("words", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("sha256"),
+    )
+    op.create_index("ix_fingerprints_blob", "fingerprints", ["blob"])
+    op.create_table(
+        "holds",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("until", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
         "matches",
@@ -96,8 +136,10 @@ def upgrade() -> None:
         "jobs",
         sa.Column("id", KEY, autoincrement=False, nullable=False),
         sa.Column("collection_id", KEY, nullable=False),
+        sa.Column("parent_id", KEY, nullable=True),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("request_id", sa.Text(), nullable=True),
         sa.Column("done", sa.BigInteger(), nullable=False),
         sa.Column("total", sa.BigInteger(), nullable=True),
         sa.Column("stop_requested", sa.Boolean(), nullable=False),
@@ -111,10 +153,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("ix_jobs_collection_id", "jobs", ["collection_id"])
+    op.create_index("ix_jobs_parent_id", "jobs", ["parent_id"])
+    op.create_index("ix_jobs_status", "jobs", ["status"])
     op.create_table(
         "runs",
         sa.Column("id", KEY, autoincrement=False, nullable=False),
         sa.Column("collection_id", KEY, nullable=False),
+        sa.Column("job_id", KEY, nullable=False),
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("revision", sa.Text(), nullable=False),
         sa.Column("k", sa.Integer(), nullable=False),
@@ -147,8 +192,8 @@ def upgrade() -> None:
         sa.Column("collection_id", KEY, nullable=False),
         sa.Column("path", sa.Text(), nullable=False),
         sa.Column("facet", sa.Text(), nullable=True),
-        sa.Column("folded_path", sa.Text(), nullable=False),
-        sa.Column("folded_facet", sa.Text(), nullable=False),
+        sa.Column("folded_path", PLAIN_TEXT, nullable=False),
+        sa.Column("folded_facet", PLAIN_TEXT, nullable=False),
         sa.Column("level", sa.Text(), nullable=True),
         sa.Column("language", sa.Text(), nullable=True),
         sa.Column("uri", sa.Text(), nullable=True),
@@ -180,7 +225,7 @@ def upgrade() -> None:
         "metadata_values",
         sa.Column("image_id", KEY, nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
-        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("text", PLAIN_TEXT, nullable=False),
         sa.Column("number", sa.Float(), nullable=True),
         sa.ForeignKeyConstraint(["image_id"], ["images.id"], ondelete="CASCADE"),
     )
@@ -210,6 +255,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("image_id", "version"),
         sqlite_with_rowid=False,
     )
+    op.create_index("ix_pictures_preview", "pictures", ["preview"])
     op.create_index("ix_pictures_sha256", "pictures", ["sha256"])
     op.create_table(
         "preferences",
@@ -271,10 +317,8 @@ def upgrade() -> None:
     )
     op.create_index("ix_vectors_image_id", "vectors", ["image_id"])
     counters = sa.table("counters", sa.column("name"), sa.column("last"))
-    op.bulk_insert(
-        counters,
-        [
-            {"name": name, "last": 0}
-            for name in ("collections", "decisions", "images", "jobs", "runs", "spaces", "tags")
-        ],
-    )
+    for name in ("collections", "spaces", "images", "tags", "jobs", "runs", "decisions"):
+        if op.get_bind().dialect.name == "postgresql":
+            op.execute(sa.schema.CreateSequence(sa.Sequence(f"{name}_ids")))
+        else:
+            op.bulk_insert(counters, [{"name": name, "last": 0}])

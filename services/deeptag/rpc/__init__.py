@@ -1,0 +1,1 @@
+"""gRPC between the gateway and the services: convert, call, convert."""

@@ -1,0 +1,81 @@
+"""A backup is an embedded data directory, whichever mode it was made from and is restored into."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import get_args
+
+import sqlalchemy as sa
+
+from deeptag.core.errors import Conflict, InvalidInput, Unavailable
+from deeptag.core.maintenance import Restored
+from deeptag.core.scope import Scope
+from deeptag.storage import audit, reclaiming, tables
+from deeptag.storage.blobs import BlobStore, Kind
+from deeptag.storage.database import Database, SqliteDatabase
+from deeptag.storage.statements import insert_all, last_id, set_last_id, upsert_all
+
+CATALOGUE_FILE = "catalogue.sqlite"
+
+_OF_THIS_DEPLOYMENT = (tables.counters, tables.condemned, tables.holds)
+# A target that is otherwise unused may already have these.
+_MERGED = (tables.api_keys, tables.audit)
+
+
+def write_catalogue(database: Database, path: Path) -> None:
+    """One moment of the catalogue, as a SQLite file."""
+    reclaiming.hold(database)
+    with closing(SqliteDatabase(path)) as copy, database.read() as source, copy.write() as target:
+        _copy(source, target)
+
+
+def blobs_named_in(path: Path) -> list[tuple[Kind, str]]:
+    with closing(SqliteDatabase(path)) as catalogue, catalogue.read() as connection:
+        return [
+            (kind, digest)
+            for kind in get_args(Kind)
+            for digest in sorted(reclaiming.referenced(connection, kind))
+        ]
+
+
+def require_unused(connection: sa.Connection) -> None:
+    # Deleted collections count too: running processes remember their ids.
+    if last_id(connection, tables.collections):
+        raise Conflict(
+            "a backup is restored only into a new data directory or database, and this one has been used"
+        )
+
+
+def restore_catalogue(database: Database, blobs: BlobStore, scope: Scope, path: Path) -> Restored:
+    """All or nothing, and only once every stored file that it names is there. An older backup is migrated."""
+    try:
+        named = blobs_named_in(path)
+    except Unavailable:
+        raise InvalidInput("the backup's catalogue is not a readable SQLite file") from None
+    present = {kind: set(blobs.digests(kind)) for kind in get_args(Kind)}
+    if absent := [f"{kind}/{digest}" for kind, digest in named if digest not in present[kind]]:
+        raise InvalidInput(
+            f"{len(absent)} files that the catalogue names have not been sent, such as {absent[0]}"
+        )
+    with closing(SqliteDatabase(path)) as backup, backup.read() as source, database.write() as target:
+        require_unused(target)
+        _copy(source, target)
+        audit.record(target, scope)
+        counts = (
+            target.scalar(sa.select(sa.func.count()).select_from(table)) or 0
+            for table in (tables.collections, tables.images)
+        )
+        return Restored(collections=next(counts), images=next(counts))
+
+
+def _copy(source: sa.Connection, target: sa.Connection) -> None:
+    for table in tables.schema.sorted_tables:
+        if table not in _OF_THIS_DEPLOYMENT:
+            query = table.select().order_by(*table.primary_key).execution_options(yield_per=1000)
+            for rows in source.execute(query).mappings().partitions():
+                (upsert_all if table in _MERGED else insert_all)(target, table, [dict(row) for row in rows])
+    for table in tables.NUMBERED:
+        set_last_id(target, table, last_id(source, table))
+    # Snapshots are a cache, and no job is running where the copy is going.
+    target.execute(tables.spaces.update().values(snapshot=None, snapshot_change=None))
+    target.execute(tables.jobs.delete().where(tables.jobs.c.parent_id.is_not(None)))
+    target.execute(tables.jobs.update().where(tables.jobs.c.status == "running").values(status="queued"))

@@ -1,0 +1,120 @@
+"""Deleting bytes that nothing needs, without ever deleting some that an upload or a backup is about to.
+
+A pass condemns what is unreferenced, and deletes what has stayed so for the grace period. Whoever commits a
+reference first takes its row out of `condemned`, and so either comes before the deletion or learns of it.
+"""
+
+from collections.abc import Collection
+from datetime import timedelta
+from typing import Any, get_args
+
+import sqlalchemy as sa
+
+from deeptag.core.errors import Unavailable
+from deeptag.core.maintenance import Reclaimed
+from deeptag.storage.blobs import BlobStore, Kind
+from deeptag.storage.database import Database
+from deeptag.storage.statements import batches, now, upsert_all
+from deeptag.storage.tables import condemned, fingerprints, holds, jobs, matches, pictures, spaces
+
+# Longer than any upload takes from storing its bytes to its commit.
+_REMEMBER_DELETIONS = timedelta(days=1)
+_HOLD = timedelta(hours=1)
+
+_REFERENCES: dict[Kind, sa.Select[str]] = {
+    "originals": sa.select(pictures.c.sha256).where(pictures.c.original_stored),
+    "previews": sa.select(pictures.c.preview),
+    "fingerprints": sa.select(fingerprints.c.blob),
+    "snapshots": sa.select(spaces.c.snapshot),
+    "job-inputs": sa.select(jobs.c.request["digest"].as_string()).where(jobs.c.status != "succeeded"),
+}
+
+
+def referenced(connection: sa.Connection, kind: Kind, among: Collection[str] | None = None) -> set[str]:
+    query = _REFERENCES[kind]
+    digest = query.selected_columns[0]
+    return set(connection.scalars(query.where(digest.is_not(None) if among is None else digest.in_(among))))
+
+
+def spare(connection: sa.Connection, blobs: BlobStore, kind: Kind, digests: Collection[str]) -> None:
+    """Call in the transaction that references them."""
+    if digests:
+        pardon = condemned.delete().where(condemned.c.kind == kind, condemned.c.digest.in_(digests))
+        for digest in connection.scalars(pardon.returning(condemned.c.digest)).all():
+            if not blobs.has(kind, digest):
+                raise Unavailable("the same bytes were being reclaimed at that moment; send them again")
+
+
+def hold(database: Database) -> None:
+    """Nothing is deleted for the next hour. A backup or a restore renews this as it goes."""
+    with database.read() as connection:
+        until = connection.scalar(sa.select(holds.c.until))
+    if until is None or until < now() + _HOLD / 2:
+        with database.write() as connection:
+            upsert_all(connection, holds, [{"name": "backup", "until": now() + _HOLD}])
+
+
+def reclaim(database: Database, blobs: BlobStore, grace: timedelta) -> Reclaimed:
+    with database.exclusive("reclaiming"):
+        _forget_what_no_picture_has(database)
+        deleted = waiting = 0
+        for kind in get_args(Kind):
+            due, unneeded = _condemn(database, blobs, kind, grace)
+            gone = sum(_delete(database, blobs, kind, batch) for batch in batches(due, 200))
+            deleted, waiting = deleted + gone, waiting + unneeded - gone
+        return Reclaimed(deleted=deleted, waiting=waiting)
+
+
+def _forget_what_no_picture_has(database: Database) -> None:
+    def unknown(column: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
+        return ~sa.exists().where(pictures.c.sha256 == column)
+
+    with database.write() as connection:
+        connection.execute(matches.delete().where(unknown(matches.c.sha256_a) | unknown(matches.c.sha256_b)))
+        connection.execute(fingerprints.delete().where(unknown(fingerprints.c.sha256)))
+        connection.execute(condemned.delete().where(condemned.c.deleted_at < now() - _REMEMBER_DELETIONS))
+
+
+def _condemn(database: Database, blobs: BlobStore, kind: Kind, grace: timedelta) -> tuple[list[str], int]:
+    """Those whose time has come, and how many are unneeded in all."""
+    stored = set(blobs.digests(kind))
+    of_kind = condemned.c.kind == kind
+    with database.read() as connection:
+        needed = referenced(connection, kind)
+        rows = connection.execute(
+            sa.select(condemned.c.digest, condemned.c.since).where(of_kind, condemned.c.deleted_at.is_(None))
+        )
+        since = dict(rows.tuples().all())
+    unneeded = stored - needed
+    fresh = dict.fromkeys(sorted(unneeded - since.keys()), now())
+    with database.write() as connection:
+        for batch in batches(sorted(needed & since.keys())):
+            connection.execute(condemned.delete().where(of_kind, condemned.c.digest.in_(batch)))
+        upsert_all(
+            connection,
+            condemned,
+            [
+                {"kind": kind, "digest": digest, "since": at, "deleted_at": None}
+                for digest, at in fresh.items()
+            ],
+        )
+    cutoff = now() - grace
+    return sorted(
+        digest for digest, at in (since | fresh).items() if at <= cutoff and digest not in needed
+    ), len(unneeded)
+
+
+def _delete(database: Database, blobs: BlobStore, kind: Kind, digests: list[str]) -> int:
+    with database.write() as connection:
+        if connection.scalar(sa.select(holds.c.name).where(holds.c.until > now())):
+            return 0
+        mark = (
+            condemned.update()
+            .where(condemned.c.kind == kind, condemned.c.digest.in_(digests))
+            .values(deleted_at=now())
+        )
+        still_condemned = set(connection.scalars(mark.returning(condemned.c.digest)))
+        unneeded = still_condemned - referenced(connection, kind, still_condemned)
+        for digest in unneeded:
+            blobs.delete(kind, digest)
+        return len(unneeded)
