@@ -146,7 +146,7 @@ services:
     <<: *confined
     image: docker.io/library/postgres:18-bookworm
     user: "999:999"
-    command: [postgres, -c, max_connections=300]
+    command: [postgres, -c, max_connections=500]
     environment:
       POSTGRES_USER: deeptag
       POSTGRES_DB: deeptag

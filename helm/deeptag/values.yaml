@@ -104,7 +104,7 @@ postgresql:
   bundled:
     image: docker.io/library/postgres:18-bookworm
     storage: {size: 20Gi, className: ""}
-    maxConnections: 300
+    maxConnections: 500
     resources:
       requests: {cpu: 250m, memory: 512Mi}
       limits: {cpu: 2, memory: 4Gi}
