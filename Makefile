@@ -8,7 +8,7 @@ DEV_READY = build/dev-installed
 # Through the environment, so that a folder's name is never read by the shell.
 export PHOTOS DATASETS
 
-.PHONY: run test stack test-stack test-deploy lint stubs bench
+.PHONY: run test stack test-stack test-deploy lint stubs bench bench-stack bench-quality
 
 run: $(VENV)/installed
 	@test -n "$$PHOTOS" || { echo "Name the folder: make run PHOTOS=folder" >&2; exit 2; }
@@ -23,6 +23,7 @@ stack: $(DEV_READY)
 
 test-stack: $(DEV_READY)
 	stack/install
+	"$${DEEPTAG_TOOLS:-$$HOME/.cache/deeptag/tools}/bin/buf" lint proto
 	$(DEV)/pytest --mode cluster tests/behaviour tests/faults tests/stack
 
 test-deploy: $(DEV_READY)
@@ -41,6 +42,16 @@ lint: $(DEV_READY)
 bench: $(DEV_READY)
 	@test -n "$$PHOTOS" || { echo "Name a folder of full-size JPEGs: make bench PHOTOS=folder" >&2; exit 2; }
 	$(DEV)/python -m benchmarks.importing "$$PHOTOS"
+	$(DEV)/python -m benchmarks.latency "$$PHOTOS"
+
+bench-stack: $(DEV_READY)
+	stack/install
+	$(DEV)/python -m benchmarks.modes "$$PHOTOS"
+
+bench-quality: $(DEV_READY)
+	$(DEV)/pip install --quiet --constraint requirements.txt --editable ".[bench]"
+	$(DEV)/python -m benchmarks.duplicates --through-command "$$DATASETS"
+	$(DEV)/python -m benchmarks.scale "$$DATASETS/heritage-elements"
 
 $(VENV)/installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv $(VENV)
