@@ -143,6 +143,12 @@ def pictures_by_source(view: View, sources: Iterable[str]) -> dict[str, StoredPi
     return {stored.source: stored for batch in found for stored in batch if stored.source}
 
 
+def pictures_by_content(view: View, digests: Iterable[str]) -> list[StoredPicture]:
+    """In order of id."""
+    found = (current_pictures(view, pictures.c.sha256.in_(batch)) for batch in batches(digests))
+    return sorted((stored for batch in found for stored in batch), key=lambda stored: stored.image_id)
+
+
 def ids_by_filename(view: View, filenames: Iterable[str]) -> dict[str, list[int]]:
     found: dict[str, list[int]] = {}
     for batch in batches(filenames):

@@ -11,7 +11,7 @@ from deeptag.search.duplicates.candidates import Candidates
 from deeptag.search.duplicates.evidence import described, evidence, surest_first
 from deeptag.search.duplicates.findings import IDENTICAL, Finding
 from deeptag.search.duplicates.verifier import Verifier, may_be_identical
-from deeptag.storage import images, tables
+from deeptag.storage import images
 from deeptag.storage.catalogue import View
 from deeptag.storage.spaces import Space
 
@@ -56,7 +56,7 @@ class Checker:
 
 def report(view: View, picture: Picture, found: Found, *, besides: int | None = None) -> DuplicateCheck:
     found = found | {picture.sha256 or "": IDENTICAL}
-    stored = images.current_pictures(view, tables.pictures.c.sha256.in_(list(found)), limit=_MOST_REPORTED)
+    stored = images.pictures_by_content(view, found)[:_MOST_REPORTED]
     duplicates = []
     for other in stored:
         if other.image_id != besides:

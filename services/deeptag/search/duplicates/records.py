@@ -116,9 +116,22 @@ def not_yet_matched(view: View, content: str, found: Mapping[str, Finding]) -> d
     return {other: finding for other, finding in found.items() if other not in known}
 
 
+def repeated_contents(view: View, other: View) -> set[str]:
+    """The SHA-256 of every file that the two collections hold more than once between them."""
+    return set(
+        view.connection.scalars(
+            _contents(view, other).group_by(pictures.c.sha256).having(sa.func.count() > 1)
+        )
+    )
+
+
 def matches_among(view: View, other: View) -> Iterator[Match]:
-    """Every match whose two pictures are each in one of the collections."""
-    either = sa.select(pictures.c.sha256).select_from(CURRENT).where(view.visible | other.visible)
-    query = matches.select().where(matches.c.method == METHOD, matches.c.sha256_a.in_(either))
-    for row in view.connection.execute(query):
+    """Every match whose first picture is in one of the collections."""
+    held = _contents(view, other).where(pictures.c.sha256 == matches.c.sha256_a).exists()
+    for row in view.connection.execute(matches.select().where(matches.c.method == METHOD, held)):
         yield row.sha256_a, row.sha256_b, Finding(**row.finding)
+
+
+def _contents(view: View, other: View) -> sa.Select[str]:
+    visible = view.visible if view.id == other.id else view.visible | other.visible
+    return sa.select(pictures.c.sha256).select_from(CURRENT).where(visible, HAS_PICTURE)

@@ -39,10 +39,15 @@ class _Builder:
                 self._classes.merge(a, b)
         self._across = other.id != view.id
         self._images: dict[int, DuplicateImage] = {}
-        self._ours = self._by_class(view)
-        self._theirs = self._by_class(other) if self._across else self._ours
         self._preferred = decisions.preferred(view, other)
-        self._decisions = {self._subject(made): made for made in decisions.within(view, other)}
+        decided = decisions.within(view, other)
+        self._decisions = {self._subject(made): made for made in decided}
+        # Most images duplicate nothing, and are never read.
+        involved = records.repeated_contents(view, other)
+        involved.update(content for a, b, _ in self._matches for content in (a, b))
+        involved.update(content for made in decided for content in (made.sha256_a, made.sha256_b))
+        self._ours = self._by_class(view, involved)
+        self._theirs = self._by_class(other, involved) if self._across else self._ours
 
     def report(self) -> Report:
         findings = dict(self._findings())
@@ -61,11 +66,9 @@ class _Builder:
         views = self._views_of_each(findings)
         return Report(pairs, [self._group(members, views) for members in groups])
 
-    def _by_class(self, view: View) -> dict[str, list[int]]:
+    def _by_class(self, view: View, contents: set[str]) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {}
-        for picture in sorted(
-            images.current_pictures(view, records.HAS_PICTURE), key=lambda picture: picture.image_id
-        ):
+        for picture in images.pictures_by_content(view, contents):
             self._images[picture.image_id] = described(picture, view.name)
             found.setdefault(self._classes.root(picture.content), []).append(picture.image_id)
         return found
