@@ -1,26 +1,28 @@
+import itertools
 import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 import click
 
 from deeptag.cli.following import follow
 from deeptag.cli.output import counted
 from deeptag.cli.session import Session, with_session
-from deeptag.core.errors import InvalidInput, MissingBytes, NotFound
+from deeptag.core.errors import Conflict, InvalidInput, MissingBytes, NotFound
 from deeptag.core.maintenance import VerifyResult
 from deeptag.core.sources import DATA_MARKER, printable
-from deeptag.storage.backups import CATALOGUE_FILE, blobs_named_in
-from deeptag.storage.blobs import FolderBlobStore, Kind, file_digest
+from deeptag.storage.backups import CATALOGUE_FILE, blobs_named_in, continues
+from deeptag.storage.blobs import FolderBlobStore, Kind, file_digest, sync_folder
 from deeptag.storage.statements import batches
 
 Result = TypeVar("Result")
 Blob = tuple[Kind, str]
 
 _BACKUP_MARKER = "deeptag-backup.txt"
+_SEAL_PREFIX = "catalogue.sha256."
 _ABOUT = "A DeepTag backup. Restore it with `deeptag restore THIS-FOLDER --data DIR` (or --url URL).\n"
 
 
@@ -30,7 +32,8 @@ _ABOUT = "A DeepTag backup. Restore it with `deeptag restore THIS-FOLDER --data 
 def backup(session: Session, folder: Path) -> None:
     """Copy the catalogue and every stored file into FOLDER, while the service goes on.
 
-    Into an earlier backup, only what is new is copied. Masters that were imported in place are not included.
+    Into an earlier backup, only what is new or has decayed there is copied. Masters that were imported in
+    place are not included.
     """
     is_backup = (folder / _BACKUP_MARKER).exists() and not (folder / DATA_MARKER).exists()
     if folder.exists() and any(folder.iterdir()) and not is_backup:
@@ -40,8 +43,15 @@ def backup(session: Session, folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder) as name:
         scratch = Path(name)
         store = FolderBlobStore(folder / "blobs", scratch)
-        session.client.download_catalogue(scratch / CATALOGUE_FILE)
-        named = blobs_named_in(scratch / CATALOGUE_FILE)
+        sound = _sound_blobs(session, store)
+        catalogue, earlier = scratch / CATALOGUE_FILE, folder / CATALOGUE_FILE
+        session.client.download_catalogue(catalogue)
+        named = blobs_named_in(catalogue)
+        if earlier.exists() and _seal(folder, earlier).exists() and not continues(catalogue, earlier):
+            raise Conflict(
+                f"{folder} holds a backup of another deployment, or of a later state of this one; "
+                "restore it, or back up into a new folder"
+            )
 
         def fetch(blob: Blob) -> str | None:
             copy = scratch / "-".join(blob)
@@ -55,14 +65,14 @@ def backup(session: Session, folder: Path) -> None:
             copy.unlink()
             return None if whole else f"{'/'.join(blob)} does not match its checksum"
 
-        wanted = [blob for blob in named if not store.has(*blob)]
+        wanted = [blob for blob in named if blob not in sound]
         if faults := [fault for fault in _each(session, "Backing up", fetch, wanted) if fault]:
             raise MissingBytes(
                 f"{counted(len(faults), 'stored file')} cannot be copied ({faults[0]}); `deeptag verify` "
                 "names the images. Upload them again or delete them; until then any earlier backup here stands."
             )
         # Last, so that the catalogue in a backup never names a file that the backup lacks.
-        (scratch / CATALOGUE_FILE).replace(folder / CATALOGUE_FILE)
+        _install(catalogue, folder)
     document = {"folder": printable(folder), "files": len(named), "copied": len(wanted)}
     session.output.result(
         document, [f"Backed up the catalogue and {counted(len(named), 'file')} ({len(wanted):,} new)."]
@@ -80,6 +90,8 @@ def restore(session: Session, folder: Path) -> None:
         # Opening a catalogue may migrate it, and the backup itself stays as it is.
         catalogue = Path(shutil.copy(folder / CATALOGUE_FILE, scratch))
         catalogue.chmod(0o600)
+        if not _seal(folder, catalogue).exists():
+            raise InvalidInput(f"{folder / CATALOGUE_FILE} does not match its checksum")
         store = FolderBlobStore(folder / "blobs", Path(scratch))
 
         def send(blob: Blob) -> None:
@@ -125,6 +137,30 @@ def reclaim(session: Session) -> None:
     session.output.result(
         result, [f"Deleted {counted(result.deleted, 'file')}; {result.waiting:,} more are waiting."]
     )
+
+
+def _sound_blobs(session: Session, store: FolderBlobStore) -> set[Blob]:
+    def is_sound(blob: Blob) -> bool:
+        with store.local_file(*blob) as path:
+            return file_digest(path) == blob[1]
+
+    present = [(kind, digest) for kind in get_args(Kind) for digest in store.digests(kind)]
+    return set(itertools.compress(present, _each(session, "Checking the earlier backup", is_sound, present)))
+
+
+def _seal(folder: Path, catalogue: Path) -> Path:
+    """The checksum is an empty file's name, so that the old and the new can both stand while one replaces the other."""
+    return folder / f"{_SEAL_PREFIX}{file_digest(catalogue)}"
+
+
+def _install(catalogue: Path, folder: Path) -> None:
+    seal = _seal(folder, catalogue)
+    seal.touch()
+    sync_folder(folder)
+    catalogue.replace(folder / CATALOGUE_FILE)
+    sync_folder(folder)
+    for earlier in set(folder.glob(f"{_SEAL_PREFIX}*")) - {seal}:
+        earlier.unlink()
 
 
 def _each(

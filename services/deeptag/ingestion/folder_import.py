@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from deeptag.core.errors import DeepTagError, UnreadableImage
@@ -83,7 +84,7 @@ class FolderImporter:
             in_place = not file.source.startswith(BUCKET_SCHEME)
             return IncomingFile(name_of(file.source), opened, details, earlier, part.copy_originals, in_place)
 
-        target = self._intake.target(job.scope, job.collection_id)
+        target = replace(self._intake.target(job.scope, job.collection_id), edit=job.edit)
         files = (incoming(file, earlier) for file, earlier in _changed(job, part, result))
         for committed in self._intake.take(target, files, part.import_id):
             for file, made, duplicates in committed:

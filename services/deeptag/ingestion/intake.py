@@ -1,9 +1,10 @@
 """The path that every new file takes: embed in a worker, store the bytes, then one commit."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from deeptag.backbones.embedder import ModelInfo
@@ -24,7 +25,7 @@ from deeptag.jobs.embedding_tasks import EmbeddedFile
 from deeptag.storage import arrivals, reclaiming, spaces
 from deeptag.storage.arrivals import Arrival, Recorded
 from deeptag.storage.blobs import BlobStore
-from deeptag.storage.catalogue import Catalogue
+from deeptag.storage.catalogue import Catalogue, Edit
 from deeptag.storage.images import StoredPicture
 
 # Each commit syncs the disk, so files are grouped; but none waits long to become searchable.
@@ -56,6 +57,7 @@ class Target:
     models: dict[int, ModelInfo]
     space_ids: frozenset[int]
     """All of its spaces, counting those of revisions that are not installed."""
+    edit: Callable[[], AbstractContextManager[Edit]]
 
 
 _Prepared = tuple[IncomingFile, Arrival | DeepTagError, list[Duplicate]]
@@ -92,6 +94,7 @@ class Intake:
             view.duplicate_policy,
             models,
             frozenset(space.id for space in every),
+            partial(self._catalogue.edit, scope, view.id),
         )
 
     def take(
@@ -172,7 +175,7 @@ class Intake:
 
     def _commit(self, target: Target, batch: Sequence[_Prepared], job_id: int | None) -> list[Result]:
         arrived = [arrival for _, arrival, _ in batch if isinstance(arrival, Arrival)]
-        with self._catalogue.edit(target.scope, target.collection_id) as edit:
+        with target.edit() as edit:
             reclaiming.spare(
                 edit.connection, self._blobs, "previews", {new.preview for new in arrived if new.preview}
             )

@@ -29,7 +29,7 @@ from deeptag.ingestion.verify import VERIFY, VerifyRequest, verify
 from deeptag.jobs.dispatch import JobQueue
 from deeptag.jobs.embedding import FILE_FAULTS, FileEmbedder, naming
 from deeptag.jobs.running import JobRunner
-from deeptag.storage import arrivals, collections, images, spaces
+from deeptag.storage import arrivals, collections, images, reclaiming, spaces
 from deeptag.storage.blobs import BlobStore, file_digest
 from deeptag.storage.catalogue import Catalogue, View
 
@@ -121,6 +121,8 @@ class IngestionService:
                 filename=file.filename, model=model, digest=(digest := file_digest(file.path))
             )
             self._blobs.put_file("job-inputs", file.path, digest)
+            with self._catalogue.database.write() as connection:
+                reclaiming.spare(connection, self._blobs, "job-inputs", [digest])
         return self._jobs.start(scope, collection_id, LOAD_VECTORS, request)
 
     def verify(self, scope: Scope, name: str) -> Job:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from deeptag.core.errors import MissingBytes
+from deeptag.core.errors import MissingBytes, explained_error
 from deeptag.core.fields import Record
 from deeptag.core.geometry import usable
 from deeptag.core.ingestion import Failure
@@ -53,6 +53,10 @@ def _blob_fault(blobs: BlobStore, kind: Kind, digest: str) -> str | None:
             return None if file_digest(path) == digest else "does not match its checksum"
     except MissingBytes:
         return "is missing"
+    except OSError as error:
+        if explained_error(error):
+            raise
+        return f"cannot be read: {error.strerror}"
 
 
 def _vector_faults(view: View) -> Iterator[tuple[StoredPicture, str]]:

@@ -12,7 +12,7 @@ from deeptag.backbones.preprocessing import model_input
 from deeptag.backbones.registry import backbone_named
 from deeptag.core.arrays import Pixels, Vectors
 from deeptag.core.box import Box
-from deeptag.core.errors import UnreadableImage, WeightsUnavailable
+from deeptag.core.errors import UnreadableImage, WeightsUnavailable, explained_error
 from deeptag.imaging.decoding import decode
 from deeptag.imaging.previews import encode_preview
 from deeptag.storage.blobs import file_digest
@@ -73,7 +73,9 @@ def embed_file(
             return None
         picture = decode(path, max_pixels=max_pixels, box=box)
     except OSError as error:
-        raise UnreadableImage(f"the file cannot be read: {error.strerror}") from None
+        raise explained_error(error) or UnreadableImage(
+            f"the file cannot be read: {error.strerror}"
+        ) from None
     except MemoryError:
         raise UnreadableImage("there is not enough memory to decode it") from None
     vectors = _embed(backbones, picture.pixels)

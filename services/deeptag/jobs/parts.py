@@ -46,20 +46,18 @@ class _Dealer:
     def __init__(self, job: RunningJob, fold: Callable[[Any], None]) -> None:
         self._job = job
         self._fold = fold
-        self._ours = jobs.c.parent_id == job.id
         self.steps: dict[int, int] = {}
         """For each part that is out, how many of its steps have been counted."""
         self.error: DeepTagError | None = None
 
     def forget(self, *conditions: sa.ColumnElement[bool]) -> None:
-        """A part whose record is gone stops at its next step."""
         with self._job.edit() as edit:
-            edit.connection.execute(jobs.delete().where(self._ours, *conditions))
+            records.drop_parts(edit.connection, self._job.id, *conditions)
 
     def collect(self) -> None:
         time.sleep(_POLL_SECONDS)
         query = sa.select(jobs.c.id, jobs.c.status, jobs.c.done, jobs.c.result, jobs.c.error).where(
-            self._ours
+            jobs.c.parent_id == self._job.id
         )
         with self._job.view() as view:
             rows = view.connection.execute(query.order_by(jobs.c.id)).all()

@@ -50,6 +50,8 @@ class QueueDispatcher:
             min_size=0,
             max_size=2,
             timeout=2,
+            # Or the pauses between its tries would grow, and outlast a long outage by minutes.
+            reconnect_timeout=1,
             check=ConnectionPool.check_connection,
             open=True,
         )
@@ -93,6 +95,8 @@ class QueueWorker:
                 asyncio.run(self._work(kinds, at_once))
             except (ProcrastinateException, psycopg.Error, Unavailable) as error:
                 log.warning("the job queue does not answer: %s", type(error).__name__)
+            except Exception:
+                log.exception("the job queue's worker failed, and starts again")
             self._runner.stopping.wait(1)
 
     async def _work(self, kinds: Sequence[str], at_once: int) -> None:

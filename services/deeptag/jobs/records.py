@@ -22,7 +22,7 @@ def add(edit: Edit, kind: str, request: BaseModel, parent_id: int | None = None)
     job_id = new_ids(edit.connection, jobs)[0]
     row = {"id": job_id, "collection_id": edit.id, "kind": kind, "done": 0, "created_at": now()}
     row |= {"scope": edit.scope.model_dump(mode="json"), "request": request.model_dump(mode="json")}
-    row |= {"parent_id": parent_id, "request_id": trace and trace.request_id}
+    row |= {"parent_id": parent_id, "request_id": trace and trace.request_id, "attempt": 0}
     edit.connection.execute(jobs.insert(), row | _WAITING)
     return get(edit, job_id)
 
@@ -59,8 +59,14 @@ def page(view: View, cursor: str | None, limit: int) -> Page[Job]:
 def cancel(edit: Edit, job_id: int) -> Job:
     """A running job stops at its next step and keeps what it has done."""
     update(edit.connection, job_id, "running", stop_requested=True)
-    update(edit.connection, job_id, "queued", status="cancelled", finished_at=now())
+    if update(edit.connection, job_id, "queued", status="cancelled", finished_at=now()):
+        drop_parts(edit.connection, job_id)
     return get(edit, job_id)
+
+
+def drop_parts(connection: sa.Connection, job_id: int, *conditions: sa.ColumnElement[bool]) -> None:
+    """A part whose record is gone stops at its next step."""
+    connection.execute(jobs.delete().where(jobs.c.parent_id == job_id, *conditions))
 
 
 def requeue(edit: Edit, job_id: int) -> Job:

@@ -4,8 +4,8 @@ import concurrent.futures
 import logging
 import threading
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 class JobStopped(Exception):
-    """Raised inside a job that was cancelled, or whose process is stopping."""
+    """Raised inside a job that was cancelled or taken over, or whose process is stopping."""
 
 
 class RunningJob:
@@ -44,6 +44,8 @@ class RunningJob:
         self.total: int | None = None
         self.result_so_far: JobResult | None = None
         self.collection_id: int = row.collection_id
+        # An outage can free a job's lock while it runs, so the record says which attempt may still write.
+        self._still_ours = (jobs.c.id == row.id) & (jobs.c.attempt == row.attempt)
         self._catalogue = catalogue
         self._stopping = stopping
         self._next_report = 0.0
@@ -52,8 +54,18 @@ class RunningJob:
     def view(self) -> AbstractContextManager[View]:
         return self._catalogue.view(self.scope, self.collection_id)
 
-    def edit(self) -> AbstractContextManager[Edit]:
-        return self._catalogue.edit(self.scope, self.collection_id)
+    @contextmanager
+    def edit(self) -> Iterator[Edit]:
+        ours = sa.select(jobs.c.id).where(self._still_ours).with_for_update(read=True)
+        with self._catalogue.edit(self.scope, self.collection_id) as edit:
+            if edit.connection.scalar(ours) is None:
+                raise JobStopped
+            yield edit
+
+    def record(self, connection: sa.Connection, **values: Any) -> bool:
+        """Store its progress. False if the job is gone, or another runner has it."""
+        change = jobs.update().where(self._still_ours).values(done=self.done, total=self.total, **values)
+        return connection.execute(change).rowcount == 1
 
     @property
     def process_is_stopping(self) -> bool:
@@ -73,9 +85,9 @@ class RunningJob:
         if self._reported != (self.done, self.total):
             self._reported = (self.done, self.total)
             with database.write() as connection:
-                records.update(connection, self.id, "running", done=self.done, total=self.total)
+                self.record(connection)
         with database.read() as connection:
-            if connection.scalar(sa.select(jobs.c.stop_requested).where(jobs.c.id == self.id)) is not False:
+            if connection.scalar(sa.select(jobs.c.stop_requested).where(self._still_ours)) is not False:
                 raise JobStopped
         self._next_report = time.monotonic() + _REPORT_SECONDS
 
@@ -104,13 +116,13 @@ class JobRunner:
         return list(self._handlers)
 
     def run(self, job_id: int) -> None:
-        """The caller makes sure that nobody else is running it."""
+        """Takes the job over from any runner that still has it."""
         database = self._catalogue.database
         with database.write() as connection:
             claim = (
                 jobs.update()
                 .where(jobs.c.id == job_id, jobs.c.status.in_(UNFINISHED))
-                .values(status="running")
+                .values(status="running", attempt=jobs.c.attempt + 1)
             )
             row = None if self.stopping.is_set() else connection.execute(claim.returning(jobs)).first()
         if row is None:
@@ -129,7 +141,8 @@ class JobRunner:
             ending |= {"finished_at": now(), "result": result}
             metrics.JOBS.labels(row.kind, status).inc()
         with database.write() as connection:
-            records.update(connection, job_id, "running", done=job.done, total=job.total, **ending)
+            if job.record(connection, **ending) and status != "queued":
+                records.drop_parts(connection, job_id)
 
     def _outcome(self, job: RunningJob, kind: str, request: Any) -> tuple[JobStatus, DeepTagError | None]:
         try:

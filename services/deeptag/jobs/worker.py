@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import signal
 import sys
 import traceback
 
@@ -9,6 +10,8 @@ from deeptag.core.errors import explained_error
 
 
 def serve(niceness: int) -> None:
+    # A service manager may send SIGTERM to every process; the parent decides when this one stops.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(niceness)
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")

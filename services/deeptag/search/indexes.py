@@ -108,10 +108,11 @@ class Indexes:
             path = Path(folder) / "index"
             with follower.lock.read_lock():
                 index.write(path)
-                change, follower.unsaved = follower.change, 0
+                change, saved = follower.change, follower.unsaved
             digest = file_digest(path)
             self._blobs.put_file("snapshots", path, digest)
         with self._catalogue.database.write() as connection:
             superseded = spaces.record_snapshot(connection, space_id, digest, change)
+        follower.unsaved -= saved
         if superseded:
             self._blobs.delete("snapshots", superseded)

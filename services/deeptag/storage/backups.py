@@ -1,12 +1,14 @@
 """A backup is an embedded data directory, whichever mode it was made from and is restored into."""
 
-from contextlib import closing
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import get_args
 
 import sqlalchemy as sa
 
-from deeptag.core.errors import Conflict, InvalidInput, Unavailable
+from deeptag.core.errors import Conflict, InvalidInput
 from deeptag.core.maintenance import Restored
 from deeptag.core.scope import Scope
 from deeptag.storage import audit, reclaiming, tables
@@ -37,6 +39,15 @@ def blobs_named_in(path: Path) -> list[tuple[Kind, str]]:
         ]
 
 
+def continues(path: Path, earlier: Path) -> bool:
+    """Ids only grow, so a catalogue that has not got as far as an earlier one is another deployment's."""
+    with _as_it_is(path) as new, _as_it_is(earlier) as old:
+        return all(
+            last_id(new, table) >= (old.scalar(sa.select(sa.func.max(table.c.id))) or 0)
+            for table in (tables.collections, tables.images)
+        )
+
+
 def require_unused(connection: sa.Connection) -> None:
     # Deleted collections count too: running processes remember their ids.
     if last_id(connection, tables.collections):
@@ -47,10 +58,9 @@ def require_unused(connection: sa.Connection) -> None:
 
 def restore_catalogue(database: Database, blobs: BlobStore, scope: Scope, path: Path) -> Restored:
     """All or nothing, and only once every stored file that it names is there. An older backup is migrated."""
-    try:
-        named = blobs_named_in(path)
-    except Unavailable:
-        raise InvalidInput("the backup's catalogue is not a readable SQLite file") from None
+    if not _is_sound(path):
+        raise InvalidInput("the backup's catalogue is damaged, or is not a catalogue")
+    named = blobs_named_in(path)
     present = {kind: set(blobs.digests(kind)) for kind in get_args(Kind)}
     if absent := [f"{kind}/{digest}" for kind, digest in named if digest not in present[kind]]:
         raise InvalidInput(
@@ -65,6 +75,26 @@ def restore_catalogue(database: Database, blobs: BlobStore, scope: Scope, path: 
             for table in (tables.collections, tables.images)
         )
         return Restored(collections=next(counts), images=next(counts))
+
+
+@contextmanager
+def _as_it_is(path: Path) -> Iterator[sa.Connection]:
+    """Neither migrated nor written to."""
+    uri = f"{path.resolve().as_uri()}?immutable=1"
+    engine = sa.create_engine(
+        "sqlite://", creator=lambda: sqlite3.connect(uri, uri=True), poolclass=sa.NullPool
+    )
+    with engine.connect() as connection:
+        yield connection
+
+
+def _is_sound(path: Path) -> bool:
+    try:
+        with _as_it_is(path) as connection:
+            whole = connection.scalar(sa.text("PRAGMA quick_check")) == "ok"
+            return whole and sa.inspect(connection).has_table(tables.counters.name)
+    except sa.exc.DatabaseError:
+        return False
 
 
 def _copy(source: sa.Connection, target: sa.Connection) -> None:

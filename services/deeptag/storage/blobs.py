@@ -116,7 +116,7 @@ class FolderBlobStore:
                     finally:
                         Path(draft.name).unlink(missing_ok=True)
             # Also when it was there: whoever renamed it into place may not have synced yet.
-            _sync_folder(target.parent)
+            sync_folder(target.parent)
         except OSError as error:
             raise Unavailable(f"the data directory cannot be written: {error.strerror}") from error
 
@@ -125,10 +125,10 @@ def _make_folder(folder: Path) -> None:
     if not folder.is_dir():
         _make_folder(folder.parent)
         folder.mkdir(exist_ok=True)
-        _sync_folder(folder.parent)
+        sync_folder(folder.parent)
 
 
-def _sync_folder(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     if os.name != "posix":
         return  # Windows cannot open a folder, and journals renames itself.
     descriptor = os.open(folder, os.O_RDONLY)

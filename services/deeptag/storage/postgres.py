@@ -43,6 +43,8 @@ class PostgresDatabase:
                 pool_size=size,
                 max_overflow=12,
                 pool_timeout=10,
+                # Or the first calls after a restart of the server would fail, however long ago that was.
+                pool_pre_ping=True,
                 pool_use_lifo=True,
                 hide_parameters=True,
             )

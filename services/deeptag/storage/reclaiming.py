@@ -19,7 +19,7 @@ from deeptag.storage.tables import condemned, fingerprints, holds, jobs, matches
 
 # Longer than any upload takes from storing its bytes to its commit.
 _REMEMBER_DELETIONS = timedelta(days=1)
-_HOLD = timedelta(hours=1)
+_HOLD = timedelta(minutes=15)
 
 _REFERENCES: dict[Kind, sa.Select[str]] = {
     "originals": sa.select(pictures.c.sha256).where(pictures.c.original_stored),
@@ -46,7 +46,7 @@ def spare(connection: sa.Connection, blobs: BlobStore, kind: Kind, digests: Coll
 
 
 def hold(database: Database) -> None:
-    """Nothing is deleted for the next hour. A backup or a restore renews this as it goes."""
+    """Nothing is deleted for a while. A backup or a restore renews this as it goes."""
     with database.read() as connection:
         until = connection.scalar(sa.select(holds.c.until))
     if until is None or until < now() + _HOLD / 2:
@@ -84,10 +84,13 @@ def _condemn(database: Database, blobs: BlobStore, kind: Kind, grace: timedelta)
         rows = connection.execute(
             sa.select(condemned.c.digest, condemned.c.since).where(of_kind, condemned.c.deleted_at.is_(None))
         )
-        since = dict(rows.tuples().all())
+        since = dict(rows.all())
     unneeded = stored - needed
     fresh = dict.fromkeys(sorted(unneeded - since.keys()), now())
     with database.write() as connection:
+        if fresh and connection.dialect.name == "postgresql":
+            # Waits for uploads that found no row to take out, and have yet to commit. SQLite has one writer.
+            connection.exec_driver_sql(f"LOCK TABLE {condemned.name} IN EXCLUSIVE MODE")
         for batch in batches(sorted(needed & since.keys())):
             connection.execute(condemned.delete().where(of_kind, condemned.c.digest.in_(batch)))
         upsert_all(

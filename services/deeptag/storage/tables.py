@@ -256,6 +256,7 @@ jobs = Table(
     _required("done", BigInteger),
     Column("total", BigInteger),
     _required("stop_requested", Boolean),
+    _required("attempt", BigInteger),
     _required("created_at", Moment),
     Column("finished_at", Moment),
     Column("error", JSON),
