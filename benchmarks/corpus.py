@@ -1,13 +1,35 @@
 """As many different full-size JPEGs as a benchmark needs, from a folder that holds a few."""
 
+import functools
 import itertools
 import random
+import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
+import click
 from PIL import Image
 
+COUNT = 300
 
-def grown(sources, folder, count):
+
+def with_photos(command):
+    """Takes PHOTOS and --keep, and passes the grown `files` and a `scratch` folder instead."""
+
+    @click.argument("photos", type=click.Path(exists=True, file_okay=False, path_type=Path))
+    @click.option(
+        "--keep", type=click.Path(file_okay=False, path_type=Path), help="Keep and reuse the photos here."
+    )
+    @functools.wraps(command)
+    def run(photos, keep, **options):
+        with tempfile.TemporaryDirectory() as scratch:
+            files = _grown(photos, (keep or Path(scratch, "photos")).absolute(), COUNT)
+            command(files, Path(scratch), **options)
+
+    return run
+
+
+def _grown(sources, folder, count):
     """Each is another slight crop at a camera's quality. Files that are already there are kept."""
     originals = sorted(path for path in sources.rglob("*") if path.suffix.lower() in (".jpg", ".jpeg"))
     files = [folder / f"photo-{number:05}.jpg" for number in range(count)]

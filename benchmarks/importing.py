@@ -1,8 +1,5 @@
 """`deeptag add` beside the usual PyTorch pipeline, on full-size JPEGs."""
 
-import tempfile
-from pathlib import Path
-
 import click
 
 from benchmarks import corpus, pytorch_pipeline
@@ -12,47 +9,41 @@ from tests.backbones.originals import save_seeded_vgg19
 
 
 @click.command()
-@click.argument("photos", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@corpus.with_photos
 @click.option("--model", "models", multiple=True, default=list(BACKBONES), type=click.Choice(list(BACKBONES)))
-@click.option("--count", default=300, show_default=True, help="Photos to import.")
 @click.option(
     "--pytorch-count", default=64, show_default=True, help="Photos for each batch size of the pipeline."
 )
-@click.option(
-    "--keep", type=click.Path(file_okay=False, path_type=Path), help="Keep and reuse the photos here."
-)
-def main(photos, models, count, pytorch_count, keep):
+def main(files, scratch, models, pytorch_count):
     """PHOTOS holds some camera JPEGs. vgg19 runs with seeded weights on both sides."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = (keep or Path(scratch)) / str(count)
-        files = corpus.grown(photos, folder, count)
-        save_seeded_vgg19(Path(scratch, "vgg19.safetensors"))
-        click.echo("photos a second   PyTorch (batch)   deeptag   ratio   peak MB")
-        for model in models:
-            theirs, batch = pytorch_pipeline.best_rate(model, files[:pytorch_count])
-            # Builds the model, as the first use on a machine does once.
-            timed(
-                "collections",
-                "create",
-                "first",
-                "--model",
-                model,
-                data=Path(scratch, f"first-{model}"),
-                weights_dir=scratch,
+    folder = files[0].parent
+    save_seeded_vgg19(scratch / "vgg19.safetensors")
+    click.echo("photos a second   PyTorch (batch)   deeptag   ratio   peak MB")
+    for model in models:
+        theirs, batch = pytorch_pipeline.best_rate(model, files[:pytorch_count])
+        # Builds the model, as the first use on a machine does once.
+        timed(
+            "collections",
+            "create",
+            "first",
+            "--model",
+            model,
+            data=scratch / f"first-{model}",
+            weights_dir=scratch,
+        )
+        where = {"data": scratch / model, "weights_dir": scratch}
+        added = timed("add", "photos", folder, "--model", model, **where)
+        assert added.answer["added"] == len(files)
+        _report(model, theirs, batch, len(files) / added.seconds, max(added.megabytes, default=0))
+        if model == DEFAULT_BACKBONE:
+            swept = timed("duplicates", "photos", **where)
+            _report(
+                "  and its sweep",
+                theirs,
+                batch,
+                len(files) / (added.seconds + swept.seconds),
+                max(swept.megabytes, default=0),
             )
-            where = {"data": Path(scratch, model), "weights_dir": scratch}
-            added = timed("add", "photos", folder, "--model", model, **where)
-            assert added.answer["added"] == count
-            _report(model, theirs, batch, count / added.seconds, max(added.megabytes, default=0))
-            if model == DEFAULT_BACKBONE:
-                swept = timed("duplicates", "photos", **where)
-                _report(
-                    "  and its sweep",
-                    theirs,
-                    batch,
-                    count / (added.seconds + swept.seconds),
-                    max(swept.megabytes, default=0),
-                )
 
 
 def _report(name, theirs, batch, ours, megabytes):

@@ -3,9 +3,7 @@
 import itertools
 import statistics
 import subprocess
-import tempfile
 import time
-from pathlib import Path
 
 import click
 
@@ -41,42 +39,35 @@ def calls_on(client, queries):
 
 
 @click.command()
-@click.argument("photos", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option(
-    "--keep", type=click.Path(file_okay=False, path_type=Path), help="Keep and reuse the photos here."
-)
-def main(photos, keep):
+@corpus.with_photos
+def main(files, scratch):
     """PHOTOS holds some camera JPEGs."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = (keep or Path(scratch)) / "300"
-        files = corpus.grown(photos, folder, 300)
-        with server(Path(scratch, "data"), import_roots=folder) as running, running.client() as client:
-            for name in ("photos", "vectors", "arriving"):
-                client.create_collection(name)
-            client.result(
-                client.load_vectors("vectors", save_vectors(Path(scratch, "v.npz"), random_vectors(10_000))),
-                ImportResult,
-            )
-            client.result(client.import_folders("photos", files[:76]), ImportResult)
-            client.result(client.sweep_duplicates("photos"), SweepResult)
-            calls = calls_on(client, files[-11:])
-            idle = {name: milliseconds(call, 10) for name, call in calls.items()}
-            job = client.import_folders("arriving", [folder])
-            while not client.job(job.id).done:
-                time.sleep(0.1)
-            busy = {name: milliseconds(call, 10) for name, call in calls.items()}
-            assert not client.job(job.id).finished, "the import ended before the last measurement"
-            client.wait(client.cancel_job(job.id))
-        click.echo("ms: median, slowest            idle   during an import")
-        for name in calls:
-            click.echo(
-                f"{name:<24}{idle[name][0]:>7.1f}{idle[name][1]:>7.1f}{busy[name][0]:>9.1f}{busy[name][1]:>7.1f}"
-            )
-        helping, _ = milliseconds(
-            lambda: subprocess.run([DEEPTAG, "--help"], capture_output=True, check=True), 5
+    folder = files[0].parent
+    with server(scratch / "data", import_roots=folder) as running, running.client() as client:
+        for name in ("photos", "vectors", "arriving"):
+            client.create_collection(name)
+        client.result(
+            client.load_vectors("vectors", save_vectors(scratch / "v.npz", random_vectors(10_000))),
+            ImportResult,
         )
-        alone, _ = milliseconds(lambda: timed("collections", "list", data=Path(scratch, "data")), 3)
-        click.echo(f"deeptag --help: {helping:.0f} ms; a command that starts its own gateway: {alone:.0f} ms")
+        client.result(client.import_folders("photos", files[:76]), ImportResult)
+        client.result(client.sweep_duplicates("photos"), SweepResult)
+        calls = calls_on(client, files[-11:])
+        idle = {name: milliseconds(call, 10) for name, call in calls.items()}
+        job = client.import_folders("arriving", [folder])
+        while not client.job(job.id).done:
+            time.sleep(0.1)
+        busy = {name: milliseconds(call, 10) for name, call in calls.items()}
+        assert not client.job(job.id).finished, "the import ended before the last measurement"
+        client.wait(client.cancel_job(job.id))
+    click.echo("ms: median, slowest            idle   during an import")
+    for name in calls:
+        click.echo(
+            f"{name:<24}{idle[name][0]:>7.1f}{idle[name][1]:>7.1f}{busy[name][0]:>9.1f}{busy[name][1]:>7.1f}"
+        )
+    helping, _ = milliseconds(lambda: subprocess.run([DEEPTAG, "--help"], capture_output=True, check=True), 5)
+    alone, _ = milliseconds(lambda: timed("collections", "list", data=scratch / "data"), 3)
+    click.echo(f"deeptag --help: {helping:.0f} ms; a command that starts its own gateway: {alone:.0f} ms")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,7 @@
 """The whole stack beside embedded mode, on one machine."""
 
 import itertools
-import tempfile
 import time
-from pathlib import Path
 
 import click
 
@@ -38,20 +36,15 @@ def measured(url, files, vector_file):
 
 
 @click.command()
-@click.argument("photos", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option(
-    "--keep", type=click.Path(file_okay=False, path_type=Path), help="Keep and reuse the photos here."
-)
-def main(photos, keep):
+@corpus.with_photos
+def main(files, scratch):
     """PHOTOS holds some camera JPEGs. Searches are among 10,000 vectors."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = (keep or Path(scratch)) / "300"
-        files = corpus.grown(photos, folder, 300)
-        vector_file = save_vectors(Path(scratch, "v.npz"), random_vectors(10_000))
-        with server(Path(scratch, "data"), import_roots=folder, log_level="warning") as running:
-            embedded = measured(running.url, files, vector_file)
-        with Stack(Path(scratch, "stack"), settings={"api_key": KEY, "import_roots": folder}) as running:
-            stack = measured(running.url, files, vector_file)
+    folder = files[0].parent
+    vector_file = save_vectors(scratch / "v.npz", random_vectors(10_000))
+    with server(scratch / "data", import_roots=folder, log_level="warning") as running:
+        embedded = measured(running.url, files, vector_file)
+    with Stack(scratch / "stack", settings={"api_key": KEY, "import_roots": folder}) as running:
+        stack = measured(running.url, files, vector_file)
     click.echo(f"{'':<30}embedded     stack")
     for name in embedded:
         click.echo(f"{name:<30}{embedded[name]:>8.1f}{stack[name]:>10.1f}")

@@ -164,13 +164,10 @@ def _upload(session: Session, collection: str, paths: Sequence[Path], request: F
         details = [ImageDetails(**vars(offered(file))) for file in batch]
         return session.client.upload_batch(collection, [file.path for file in batch], details)
 
-    with session.output.progress("Uploading", "images", len(changed)) as bar:
-        for batch, answer in sent(changed, send, result.failed, batch_size=16):
-            if answer:
-                for image in answer.items:
-                    result.count(image.outcome, flagged=bool(image.duplicates))
-                result.failed += [
-                    Failure.at(batch[failure.position].path, failure.reason) for failure in answer.failed
-                ]
-            bar.update(len(batch))
+    for batch, answer in sent(session.output, "Uploading", changed, send, result.failed, batch_size=16):
+        for image in answer.items:
+            result.count(image.outcome, flagged=bool(image.duplicates))
+        result.failed += [
+            Failure.at(batch[failure.position].path, failure.reason) for failure in answer.failed
+        ]
     return result

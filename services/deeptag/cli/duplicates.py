@@ -83,11 +83,8 @@ def check(session: Session, collection: str, paths: tuple[Path, ...]) -> None:
         return session.client.check_duplicates(collection, batch[0].path)
 
     results = []
-    with session.output.progress("Checking", "images", len(files)) as bar:
-        for (file,), answer in sent(files, send, failed, batch_size=1):
-            if answer:
-                results.append(_Checked(filename=printable(file.path.name), duplicates=answer.duplicates))
-            bar.update()
+    for (file,), answer in sent(session.output, "Checking", files, send, failed):
+        results.append(_Checked(filename=printable(file.path.name), duplicates=answer.duplicates))
     session.output.failures(failed)
     rows = []
     for result in results:

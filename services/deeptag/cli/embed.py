@@ -41,16 +41,11 @@ def embed(
     embedded: list[Path] = []
     vectors = []
     notes: dict[str, str] = {}
-    with session.output.progress("Embedding", "images", len(files)) as bar:
-        for batch, answer in sent(files, send, failed, batch_size=16):
-            if answer:
-                notes = answer.model_dump(include={"model", "revision", "precision"})
-                embedded += [batch[item.position].path for item in answer.items]
-                vectors += [np.array(item.vector, np.float32) for item in answer.items]
-                failed += [
-                    Failure.at(batch[failure.position].path, failure.reason) for failure in answer.failed
-                ]
-            bar.update(len(batch))
+    for batch, answer in sent(session.output, "Embedding", files, send, failed, batch_size=16):
+        notes = answer.model_dump(include={"model", "revision", "precision"})
+        embedded += [batch[item.position].path for item in answer.items]
+        vectors += [np.array(item.vector, np.float32) for item in answer.items]
+        failed += [Failure.at(batch[failure.position].path, failure.reason) for failure in answer.failed]
     session.output.failures(failed)
     if not embedded:
         raise InvalidInput(f"no image could be embedded, so {out} was not written")

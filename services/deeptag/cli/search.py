@@ -72,11 +72,8 @@ def search(
     def send(batch: Sequence[FoundFile]) -> Hits:
         return client.search(collection, file=batch[0].path, filter=wanted, **options)
 
-    with session.output.progress("Searching", "pictures", len(files)) as bar:
-        for (file,), answer in sent(files, send, failed, batch_size=1):
-            if answer:
-                results.append(_Result(filename=printable(file.path.name), hits=answer.hits))
-            bar.update()
+    for (file,), answer in sent(session.output, "Searching", files, send, failed):
+        results.append(_Result(filename=printable(file.path.name), hits=answer.hits))
     session.output.failures(failed)
     session.output.result({"results": results, "failed": failed}, _lines(results))
 

@@ -1,9 +1,11 @@
 """Sending many local files to a gateway."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from deeptag.cli.output import Output
 from deeptag.core.errors import TooLarge, UnreadableImage
 from deeptag.core.ingestion import Failure
 from deeptag.ingestion.folder_walk import FoundFile
@@ -15,12 +17,14 @@ _BATCH_BYTES = 16 * 2**20
 
 
 def sent(
+    output: Output,
+    action: str,
     files: Sequence[FoundFile],
     send: Callable[[Sequence[FoundFile]], Answer],
     failed: list[Failure],
-    batch_size: int,
-) -> Iterator[tuple[Sequence[FoundFile], Answer | None]]:
-    """In order. A file that cannot be opened, or that the gateway refuses outright, fails alone."""
+    batch_size: int = 1,
+) -> Iterator[tuple[Sequence[FoundFile], Answer]]:
+    """In order, with progress. A file that cannot be opened, or that the gateway refuses outright, fails alone."""
 
     def attempt(batch: Sequence[FoundFile]) -> list[tuple[Sequence[FoundFile], Answer | Failure]]:
         try:
@@ -32,11 +36,15 @@ def sent(
 
     senders = ThreadPoolExecutor(_REQUESTS_AT_ONCE)
     try:
-        for outcomes in senders.map(attempt, _batches(files, batch_size)):
-            for batch, answer in outcomes:
+        with output.progress(action, "images", len(files)) as bar:
+            for batch, answer in itertools.chain.from_iterable(
+                senders.map(attempt, _batches(files, batch_size))
+            ):
+                bar.update(len(batch))
                 if isinstance(answer, Failure):
                     failed.append(answer)
-                yield batch, None if isinstance(answer, Failure) else answer
+                else:
+                    yield batch, answer
     finally:
         senders.shutdown(wait=False, cancel_futures=True)
 

@@ -1,4 +1,6 @@
+import hashlib
 import itertools
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from deeptag.jobs.dispatch import JobQueue
 from deeptag.jobs.running import JobRunner
 from deeptag.search.duplicates import check, records
 from deeptag.search.duplicates.candidates import Candidates
-from deeptag.search.duplicates.sweep import SWEEP, Sweeper, shared_spaces
+from deeptag.search.duplicates.sweep import SWEEP, shared_spaces, sweep
 from deeptag.search.duplicates.tasks import Source
 from deeptag.search.duplicates.verifier import Verifier
 from deeptag.search.hits import one_per_object, ranked_hits
@@ -46,7 +48,7 @@ class SearchService:
         self._reranker = Reranker(indexes, self._candidates, verifier)
 
     def handle_jobs(self, runner: JobRunner, background: Verifier) -> None:
-        runner.handle(SWEEP, SweepRequest, Sweeper(self._catalogue, self._candidates, background).run)
+        runner.handle(SWEEP, SweepRequest, partial(sweep, self._catalogue, self._candidates, background))
 
     def search(self, scope: Scope, name: str, query: SearchQuery) -> Hits:
         with self._catalogue.view(scope, name) as view:
@@ -80,7 +82,13 @@ class SearchService:
             picture = Picture.model_validate(file, from_attributes=True)
             fingerprint = self._verifier.start_fingerprint(file.preview).result()
             found = self._checker.findings(
-                view, space, picture, file.vectors[space.model], fingerprint, upload.path
+                view,
+                space,
+                picture,
+                hashlib.sha256(file.preview).hexdigest(),
+                file.vectors[space.model],
+                fingerprint,
+                upload.path,
             )
             return check.report(view, picture, found)
 
@@ -97,7 +105,9 @@ class SearchService:
                 )
             vector = np.array(newcomer.vectors[space.id], np.float32)
             fingerprint = self._verifier.start_fingerprint(newcomer.preview).result()
-            found = self._checker.findings(view, space, newcomer.picture, vector, fingerprint, None)
+            found = self._checker.findings(
+                view, space, newcomer.picture, newcomer.preview, vector, fingerprint, None
+            )
             report = check.report(view, newcomer.picture, found, besides=newcomer.replaces)
             # A sweep, which has the masters at hand, may already know better.
             found = records.not_yet_matched(view, content, found)

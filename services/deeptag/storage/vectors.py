@@ -94,6 +94,15 @@ def for_index(view: View, space: Space, image_ids: Sequence[int] | None = None) 
         yield from _blocks(view, query.where(vectors.c.image_id.in_(batch)))
 
 
+def by_image(view: View, space: Space, image_ids: Sequence[int]) -> dict[int, Vectors]:
+    blocks = for_index(view, space, image_ids)
+    return {
+        image_id: vector
+        for block in blocks
+        for image_id, vector in zip(block.image_ids.tolist(), block.vectors, strict=True)
+    }
+
+
 def lacking(space_id: int) -> sa.ColumnElement[bool]:
     """The condition on `images` for having no vector in a space."""
     return ~sa.exists().where(vectors.c.space_id == space_id, vectors.c.image_id == images.c.id)

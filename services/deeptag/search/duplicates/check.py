@@ -31,11 +31,12 @@ class Checker:
         view: View,
         space: Space,
         picture: Picture,
+        preview: str,
         vector: Vectors,
         fingerprint: tuple[bytes, bytes],
         file: Path | None,
     ) -> Found:
-        """Without the `file`, the same pixels in other bytes count as a copy."""
+        """`preview` is a digest. Without the `file`, the same pixels in other bytes count as a copy."""
         data, words = fingerprint
         (others,) = self._candidates.of(view, space, vector[None], [words], [picture.sha256 or ""])
         stored = self._verifier.fingerprints(view, others)
@@ -43,14 +44,14 @@ class Checker:
             tasks.compare, data, [stored[other.content].blob for other in others]
         )
         found = {other.content: finding for other, finding in zip(others, compared, strict=True) if finding}
-        suspects = [other for other in others if may_be_identical(picture, other, found.get(other.content))]
+        suspects = [
+            other for other in others if may_be_identical(picture, preview, other, found.get(other.content))
+        ]
         if file and suspects:
-            with ThreadPoolExecutor() as side_by_side:
-                own = side_by_side.submit(self._verifier.pixel_digest_of_file, file)
-                for other in suspects:
-                    theirs = self._verifier.with_pixel_digest(view, other, stored[other.content]).pixel_digest
-                    if theirs and theirs == own.result():
-                        found[other.content] = IDENTICAL
+            with ThreadPoolExecutor(1) as meanwhile:
+                own = meanwhile.submit(self._verifier.pixel_digest_of_file, file)
+                theirs = self._verifier.pixel_digests(view, suspects, stored)
+            found |= {content: IDENTICAL for content, digest in theirs.items() if digest == own.result()}
         return found
 
 

@@ -1,8 +1,8 @@
 """The job that compares each image not yet swept with its candidates."""
 
-from collections.abc import Iterator, Sequence
+import itertools
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -43,114 +43,100 @@ class _Direction:
     pictures: list[StoredPicture]
 
 
-class Sweeper:
-    def __init__(self, catalogue: Catalogue, candidates: Candidates, verifier: Verifier) -> None:
-        self._catalogue = catalogue
-        self._candidates = candidates
-        self._verifier = verifier
+@dataclass(frozen=True)
+class _Plan:
+    candidates: dict[StoredPicture, list[StoredPicture]]
+    fingerprints: dict[str, StoredFingerprint]
 
-    def run(self, job: RunningJob, request: SweepRequest) -> SweepResult:
-        job.see_everything()
-        with job.view() as view:
-            other = sibling(view, request.other)
-            ours, theirs = shared_spaces(view, other)
-            directions = [_Direction(ours, theirs, records.unswept(view, other))]
-            if other.id != view.id:
-                directions.append(_Direction(theirs, ours, records.unswept(other, view)))
-            bare = {side.id: (side, records.without_fingerprint(side)) for side in (view, other)}
-        job.total = sum(len(direction.pictures) for direction in directions) + sum(
-            len(pictures) for _, pictures in bare.values()
-        )
-        for side, pictures in bare.values():
-            goal = job.done + len(pictures)
-            for made in batches(self._verifier.fingerprinting(pictures), 32):
-                self._verifier.keep(side, made)
-                job.advance(len(made))
-            job.advance(goal - job.done)
-        compared: set[frozenset[str]] = set()
-        for direction in directions:
-            self._sweep(job, direction, compared)
-        return SweepResult(
-            swept=sum(len(direction.pictures) for direction in directions), compared=len(compared)
-        )
 
-    def _sweep(self, job: RunningJob, direction: _Direction, compared: set[frozenset[str]]) -> None:
-        identical: dict[str, list[StoredPicture]] = {}
+def sweep(
+    catalogue: Catalogue, candidates: Candidates, verifier: Verifier, job: RunningJob, request: SweepRequest
+) -> SweepResult:
+    job.see_everything()
+    with job.view() as view:
+        other = sibling(view, request.other)
+        ours, theirs = shared_spaces(view, other)
+        directions = [_Direction(ours, theirs, records.unswept(view, other))]
+        if other.id != view.id:
+            directions.append(_Direction(theirs, ours, records.unswept(other, view)))
+        bare = [(side, records.without_fingerprint(side)) for side in (view, other)[: len(directions)]]
+    new = sum(len(direction.pictures) for direction in directions)
+    job.total = new + sum(len(pictures) for _, pictures in bare)
+    run = _Run(catalogue, candidates, verifier, job)
+    for side, pictures in bare:
+        run.fingerprint(side, pictures)
+    for direction in directions:
+        run.compare(direction)
+    return SweepResult(swept=new, compared=len(run.compared))
+
+
+@dataclass
+class _Run:
+    catalogue: Catalogue
+    candidates: Candidates
+    verifier: Verifier
+    job: RunningJob
+    compared: set[frozenset[str]] = field(default_factory=set)
+
+    def fingerprint(self, view: View, pictures: list[StoredPicture]) -> None:
+        """All of them before any comparison, so that the word index is whole."""
+        goal = self.job.done + len(pictures)
+        for made in batches(self.verifier.fingerprinting(pictures), 32):
+            self.verifier.keep(view, made)
+            self.job.advance(len(made))
+        self.job.advance(goal - self.job.done)
+
+    def compare(self, direction: _Direction) -> None:
+        same_bytes: dict[str, list[StoredPicture]] = {}
         for picture in direction.pictures:
-            identical.setdefault(picture.content, []).append(picture)
-        for place, batch in enumerate(batches(identical.values(), _IMAGES_A_COMMIT)):
-            with self._catalogue.view(job.scope, direction.space.collection_id) as view:
+            same_bytes.setdefault(picture.content, []).append(picture)
+        for place, batch in enumerate(batches(same_bytes.values(), _IMAGES_A_COMMIT)):
+            with self.catalogue.view(self.job.scope, direction.space.collection_id) as view:
                 against = sibling(view, direction.against.collection_id)
                 if place == 0:
-                    self._candidates.rebuild_words(against)
-                plan, fingerprints = self._plan(
-                    view, against, direction, [files[0] for files in batch], compared
-                )
-            found = list(self._matches(job, view, against, plan, fingerprints))
+                    self.candidates.rebuild_words(against)
+                plan = self._plan(view, against, direction, [files[0] for files in batch])
+            found = self._matches(view, plan)
             done = [picture for files in batch for picture in files]
-            with self._catalogue.edit(job.scope, view.id, "read") as edit:
+            with self.catalogue.edit(self.job.scope, view.id, "read") as edit:
                 records.add_matches(edit, found)
                 records.mark_swept(edit, against.id, done)
-            job.advance(len(done) - len(plan))
+            self.job.advance(len(done) - len(plan.candidates))
 
-    def _plan(
-        self,
-        view: View,
-        against: View,
-        direction: _Direction,
-        pictures: Sequence[StoredPicture],
-        compared: set[frozenset[str]],
-    ) -> tuple[dict[StoredPicture, list[StoredPicture]], dict[str, StoredFingerprint]]:
-        blocks = vectors.for_index(view, direction.space, [picture.image_id for picture in pictures])
-        stored = {
-            int(i): vector
-            for block in blocks
-            for i, vector in zip(block.image_ids, block.vectors, strict=True)
-        }
+    def _plan(self, view: View, against: View, direction: _Direction, pictures: list[StoredPicture]) -> _Plan:
+        stored = vectors.by_image(view, direction.space, [picture.image_id for picture in pictures])
         pictures = [picture for picture in pictures if picture.image_id in stored]
-        fingerprints = self._verifier.fingerprints(view, pictures)
-        candidates = self._candidates.of(
+        if not pictures:
+            return _Plan({}, {})
+        fingerprints = self.verifier.fingerprints(view, pictures)
+        nearest = self.candidates.of(
             against,
             direction.against,
-            np.array([stored[picture.image_id] for picture in pictures]).reshape(
-                -1, direction.space.dimension
-            ),
+            np.array([stored[picture.image_id] for picture in pictures]),
             [fingerprints[picture.content].words for picture in pictures],
             [picture.content for picture in pictures],
         )
-        plan = {}
-        for picture, others in zip(pictures, candidates, strict=True):
+        candidates = {}
+        for picture, others in zip(pictures, nearest, strict=True):
             pairs = {frozenset((picture.content, other.content)): other for other in others}
-            plan[picture] = [other for pair, other in pairs.items() if pair not in compared]
-            compared.update(pairs)
-        return plan, fingerprints | self._verifier.fingerprints(
-            against, [other for others in plan.values() for other in others]
-        )
+            candidates[picture] = [other for pair, other in pairs.items() if pair not in self.compared]
+            self.compared.update(pairs)
+        every_other = [other for others in candidates.values() for other in others]
+        return _Plan(candidates, fingerprints | self.verifier.fingerprints(against, every_other))
 
-    def _matches(
-        self,
-        job: RunningJob,
-        view: View,
-        against: View,
-        plan: dict[StoredPicture, list[StoredPicture]],
-        fingerprints: dict[str, StoredFingerprint],
-    ) -> Iterator[Match]:
+    def _matches(self, view: View, plan: _Plan) -> list[Match]:
         def start(picture: StoredPicture) -> Future[list[Finding | None]]:
-            others = [fingerprints[other.content].blob for other in plan[picture]]
-            return self._verifier.start_comparing(fingerprints[picture.content].blob, others)
+            others = [plan.fingerprints[other.content].blob for other in plan.candidates[picture]]
+            return self.verifier.start_comparing(plan.fingerprints[picture.content].blob, others)
 
-        def pixel_digest(side: View, picture: StoredPicture) -> str | None:
-            fingerprints[picture.content] = self._verifier.with_pixel_digest(
-                side, picture, fingerprints[picture.content]
-            )
-            return fingerprints[picture.content].pixel_digest
-
-        for picture, pending in self._verifier.pool.in_order(plan, start):
-            for other, finding in zip(plan[picture], pending.result(), strict=True):
-                same_look = fingerprints[picture.content].blob == fingerprints[other.content].blob
-                if may_be_identical(picture, other, finding, same_look=same_look):
-                    digest = pixel_digest(view, picture)
-                    finding = IDENTICAL if digest and digest == pixel_digest(against, other) else finding
-                if finding:
-                    yield picture.content, other.content, finding
-            job.advance()
+        found: dict[tuple[StoredPicture, StoredPicture], Finding | None] = {}
+        for picture, pending in self.verifier.pool.in_order(plan.candidates, start):
+            for other, finding in zip(plan.candidates[picture], pending.result(), strict=True):
+                found[picture, other] = finding
+            self.job.advance()
+        suspects = [(a, b) for (a, b), finding in found.items() if may_be_identical(a, a.preview, b, finding)]
+        digests = self.verifier.pixel_digests(view, itertools.chain(*suspects), plan.fingerprints)
+        for a, b in suspects:
+            if a.content in digests and digests[a.content] == digests.get(b.content):
+                found[a, b] = IDENTICAL
+        return [(a.content, b.content, finding) for (a, b), finding in found.items() if finding]

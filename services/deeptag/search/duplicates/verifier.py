@@ -1,7 +1,7 @@
 """The services' way to have pixels compared, in workers."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -81,27 +81,41 @@ class Verifier:
 
     def pixel_digest_of_file(self, path: Path) -> str | None:
         """None if it cannot be had, which leaves a pair as a copy."""
+        limits = self._settings
         with suppress(WorkerDied):
-            timeout = self._settings.decode_timeout
             return self.pool.submit(
-                tasks.pixel_digest, path, self._settings.max_pixels, timeout=timeout
+                tasks.pixel_digest, path, limits.max_pixels, timeout=limits.decode_timeout
             ).result()
         return None
 
-    def with_pixel_digest(
-        self, view: View, picture: StoredPicture, fingerprint: StoredFingerprint
-    ) -> StoredFingerprint:
-        """This decodes the whole master, so it is done only for pictures that may be identical, and once."""
-        if fingerprint.pixel_digest is None:
+    def pixel_digests(
+        self, view: View, pictures: Iterable[StoredPicture], fingerprints: Mapping[str, StoredFingerprint]
+    ) -> dict[str, str]:
+        """By SHA-256, for the masters within reach. Each takes a whole decode, so it is kept."""
+
+        def completed(picture: StoredPicture) -> tuple[StoredPicture, StoredFingerprint]:
             with masters.original_file(self.blobs, picture) as path:
-                if digest := path and self.pixel_digest_of_file(path):
-                    fingerprint = replace(fingerprint, pixel_digest=digest)
-                    self.keep(view, [(picture, fingerprint)])
-        return fingerprint
+                digest = self.pixel_digest_of_file(path) if path else None
+            return picture, replace(fingerprints[picture.content], pixel_digest=digest)
+
+        distinct = {picture.content: picture for picture in pictures}
+        lacking = [picture for content, picture in distinct.items() if not fingerprints[content].pixel_digest]
+        with ThreadPoolExecutor(self.pool.size) as threads:
+            made = [(picture, full) for picture, full in threads.map(completed, lacking) if full.pixel_digest]
+        if made:
+            self.keep(view, made)
+        known = {content: fingerprints[content] for content in distinct} | {
+            picture.content: full for picture, full in made
+        }
+        return {content: full.pixel_digest for content, full in known.items() if full.pixel_digest}
 
 
 def may_be_identical(
-    a: Picture | StoredPicture, b: StoredPicture, finding: Finding | None, *, same_look: bool = False
+    a: Picture | StoredPicture, preview_of_a: str | None, b: StoredPicture, finding: Finding | None
 ) -> bool:
-    """`same_look` covers pictures too blank to be verified, whose fingerprints are equal all the same."""
-    return (a.width, a.height) == (b.width, b.height) and (same_look or bool(finding and finding.in_register))
+    if (a.width, a.height) != (b.width, b.height):
+        return False
+    # Equal pixels give equal previews, unless a format is reduced in a way of its own as it is decoded.
+    if preview_of_a == b.preview or a.media_type == b.media_type == "image/jpeg":
+        return preview_of_a == b.preview
+    return finding is not None and finding.in_register
