@@ -80,7 +80,9 @@ class Stack:
         for server in self._servers:
             self.environment |= server.environment
         generated = {name: lasting_secret(folder / name) for name in ("api_key", "service_token")}
-        addresses = {f"{name}_address": _target(self.services[name]) for name in SERVICES}
+        addresses = {
+            f"{name}_address": _target(self.services[name]) for name in SERVICES if self.services[name]
+        }
         self.environment |= {
             _PREFIX + name.upper(): value for name, value in (generated | addresses | fields).items()
         }

@@ -64,6 +64,10 @@ class Server(ABC):
         """None unless it is running."""
         return self._process.pid if self._process and self._process.poll() is None else None
 
+    @property
+    def exit_status(self) -> int | None:
+        return self._process.poll() if self._process else None
+
     def start(self) -> None:
         """Returns when the server is ready. Does nothing more to one that is running."""
         try:

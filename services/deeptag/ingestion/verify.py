@@ -52,7 +52,7 @@ def _blob_fault(blobs: BlobStore, kind: Kind, digest: str) -> str | None:
         with blobs.local_file(kind, digest) as path:
             return None if file_digest(path) == digest else "does not match its checksum"
     except MissingBytes:
-        return "is missing"
+        return "is missing or unreadable"
     except OSError as error:
         if explained_error(error):
             raise

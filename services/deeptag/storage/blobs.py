@@ -48,7 +48,7 @@ class BlobStore(Hashable, Protocol):
 
 def missing(kind: Kind, digest: str) -> MissingBytes:
     return MissingBytes(
-        f"the stored file {kind}/{digest} is missing; `deeptag verify` lists the images affected"
+        f"the stored file {kind}/{digest} is missing or unreadable; `deeptag verify` lists the images affected"
     )
 
 

@@ -2,22 +2,30 @@ import hashlib
 import io
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import certifi
 import urllib3
 from minio import Minio
 from minio.error import MinioException, S3Error
 
-from deeptag.core.errors import MissingBytes, Unavailable, UnreadableImage
+from deeptag.core.errors import DeepTagError, MissingBytes, Unavailable, UnreadableImage
 from deeptag.core.sources import BUCKET_SCHEME, bucket_and_key
 from deeptag.storage.blobs import BucketObject, Kind, missing
 
+Content = TypeVar("Content")
+
+_NO_DIGEST = "0" * 64
 _THE_CALLERS_FAULT = {"NoSuchKey", "NoSuchBucket", "AccessDenied", "PreconditionFailed", "InvalidObjectState"}
+
+
+class _Failed(Unavailable):
+    """Either the whole store is in trouble, or only the object that was asked for."""
 
 
 @dataclass(frozen=True)
@@ -47,18 +55,19 @@ class S3BlobStore:
             )
 
     def get(self, kind: Kind, digest: str) -> bytes:
-        with (
-            self._calling(missing(kind, digest)) as client,
-            client.get_object(self.bucket, f"{kind}/{digest}") as answer,
-        ):
-            return answer.read()
+        def read(client: Minio) -> bytes:
+            with client.get_object(self.bucket, f"{kind}/{digest}") as answer:
+                return answer.read()
+
+        return self._fetched(read, missing(kind, digest))
 
     @contextmanager
     def local_file(self, kind: Kind, digest: str) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
-            with self._calling(missing(kind, digest)) as client:
-                path = _download(client, self.bucket, f"{kind}/{digest}", Path(folder), {})
-            yield path
+            yield self._fetched(
+                lambda client: _download(client, self.bucket, f"{kind}/{digest}", Path(folder), {}),
+                missing(kind, digest),
+            )
 
     def has(self, kind: Kind, digest: str) -> bool:
         try:
@@ -85,11 +94,20 @@ class S3BlobStore:
     def object_file(self, uri: str, stamp: str | None) -> Iterator[Path]:
         same_bytes = {"If-Match": f'"{stamp.partition(":")[2]}"'} if stamp else {}
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
-            with self._calling(
-                UnreadableImage("the object is gone, has changed or may not be read")
-            ) as client:
-                path = _download(client, *bucket_and_key(uri), Path(folder), same_bytes)
-            yield path
+            yield self._fetched(
+                lambda client: _download(client, *bucket_and_key(uri), Path(folder), same_bytes),
+                UnreadableImage("the object is gone, has changed or cannot be read"),
+            )
+
+    def _fetched(self, fetch: Callable[[Minio], Content], refusal: DeepTagError) -> Content:
+        """MinIO answers for a decayed object as if it were down, and a job would wait for it for ever."""
+        for _ in range(2):
+            try:
+                with self._calling(refusal) as client:
+                    return fetch(client)
+            except _Failed:
+                self.has("originals", _NO_DIGEST)  # Raises unless the rest of the store works.
+        raise refusal
 
     def _listed(self, bucket: str, prefix: str, refusal: Exception | None) -> Iterator[BucketObject]:
         with self._calling(refusal) as client:
@@ -106,9 +124,10 @@ class S3BlobStore:
             ours_is_down = isinstance(refusal, MissingBytes) and error.code != "NoSuchKey"
             if refusal and error.code in _THE_CALLERS_FAULT and not ours_is_down:
                 raise refusal from None
-            raise Unavailable(f"the object store refused: {error.code}") from error
+            failure = Unavailable if error.code == "SlowDown" else _Failed
+            raise failure(f"the object store refused: {error.code}") from error
         except (MinioException, urllib3.exceptions.HTTPError) as error:
-            raise Unavailable("the object store does not answer") from error
+            raise _Failed("the object store does not answer") from error
         except OSError as error:
             raise Unavailable(f"the scratch folder cannot be used: {error.strerror}") from error
 
@@ -118,7 +137,13 @@ def _client(store: S3BlobStore) -> Minio:
     # The default would retry for minutes; callers are better told at once to come back.
     connections = urllib3.PoolManager(
         timeout=urllib3.Timeout(connect=3, read=60),
-        retries=urllib3.Retry(total=2, backoff_factor=0.1, status_forcelist=(500, 502, 503, 504)),
+        retries=urllib3.Retry(
+            total=2,
+            backoff_factor=0.1,
+            status_forcelist=(500, 502, 503, 504),
+            respect_retry_after_header=False,
+            raise_on_status=False,
+        ),
         maxsize=32,
         ca_certs=os.environ.get("SSL_CERT_FILE") or certifi.where(),
     )
