@@ -10,6 +10,7 @@ from deeptag.search.verification.covers import Window, within_margins
 from deeptag.search.verification.edges import CELL, edge_map
 from deeptag.search.verification.geometry import Plane, Points, centre, falloff
 from deeptag.search.verification.overlay import Overlay
+from deeptag.search.verification.tones import retouched
 
 TEXTURED = 0.25
 TEXTURED_IN_ONE = 0.4
@@ -39,6 +40,10 @@ class Agreement:
     """The same for a patch the size of a small object."""
     speck: float
     """The same for a patch the size of a page number, anywhere."""
+    retoned: float
+    """The share of the area whose tones no one curve explains."""
+    blot: float
+    """How far an island of such tones, with no edges in common, fills a patch the size of a small object."""
     lopsidedness: float
     """How far from the middle the agreement lies, as a share of the side."""
     window: Window
@@ -69,6 +74,7 @@ def agreement_of(overlay: Overlay) -> Agreement | None:
         np.sqrt(nearness) * np.minimum(_in_patches(lost_a, size), _in_patches(lost_b, size))
         for size in (1.5 * PATCH, 0.5 * PATCH)
     )
+    off_tone = _off_tone(overlay, judged & ~differs)
     return Agreement(
         peak=float(np.quantile(edges.likeness[textured & judged], 0.75)),
         likeness=float(np.average(edges.likeness, weights=middle * edges.both * (textured & judged))),
@@ -78,9 +84,24 @@ def agreement_of(overlay: Overlay) -> Agreement | None:
         conflict=float((large * (1 - _in_patches(agrees, PATCH)) ** 2).max()),
         spot=float(small.max()),
         speck=float(np.minimum(lost_a, lost_b).max()),
+        retoned=float(np.average(off_tone, weights=middle * judged)),
+        blot=float((np.sqrt(nearness) * _in_patches(_islands(off_tone & ~agrees, edges.inside), 0.14)).max()),
         lopsidedness=float(np.hypot(*(np.argwhere(agrees).mean(axis=0) / agrees.shape - 0.5))),
         window=window,
     )
+
+
+def _off_tone(overlay: Overlay, trusted: Plane) -> Plane:
+    """Sampled once a cell, and not averaged over it, so that thin lettering stays thin."""
+    a, b = (grey[CELL // 2 :: CELL, CELL // 2 :: CELL] for grey in overlay.greys)
+    return retouched(a, b, trusted)
+
+
+def _islands(marked: Plane, inside: Plane) -> Plane:
+    """Without what reaches in from the rim, as a mount, a bar or the corner of a turned picture does."""
+    _, labels = cv2.connectedComponents((marked & inside).astype(np.uint8), connectivity=4)
+    rim = cv2.erode(inside.astype(np.uint8), np.ones((3, 3), np.uint8), borderValue=0) == 0
+    return (labels > 0) & ~np.isin(labels, labels[rim], kind="table")
 
 
 def _middle(agrees: Plane, centres: Points) -> Plane:

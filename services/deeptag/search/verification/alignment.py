@@ -1,7 +1,9 @@
 """Guesses at the transform that lays one picture on another. The pixels judge them afterwards."""
 
+import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 
 import cv2
 import numpy as np
@@ -15,7 +17,7 @@ MIN_SUPPORT = 4
 MAX_MATCHES = 160
 MAX_GUESSES = 3  # A shared watermark or frame can outvote the picture itself.
 TOLERANCE = 3.0
-MIN_THUMBNAIL_CORRELATION = 0.88
+MIN_THUMBNAIL_CORRELATION = 0.8
 
 
 @dataclass(frozen=True)
@@ -25,28 +27,36 @@ class Alignment:
     """How many keypoints it brings together."""
 
 
-def alignments(a: Fingerprint, b: Fingerprint) -> list[Alignment]:
-    """A few distinct ones, the best supported first."""
-    found = sorted(_by_keypoints(a, b), key=lambda alignment: -alignment.support)
-    serious = [alignment for alignment in found[:MAX_GUESSES] if alignment.support * 10 >= found[0].support]
-    distinct: list[Alignment] = []
-    for alignment in *serious, *_by_whole_frame(a, b):
-        corners = outline(a.grey)
-        places = moved(corners, alignment.a_to_b)
-        if all(abs(places - moved(corners, other.a_to_b)).max() > 2 * TOLERANCE for other in distinct):
-            distinct.append(alignment)
-    return distinct
+def alignments(a: Fingerprint, b: Fingerprint) -> Iterator[Alignment]:
+    """A few distinct ones, the best supported first. Lazily, because for most copies the first will do."""
+    tried: list[Points] = []
+    for alignment in chain(_by_keypoints(a, b), _by_whole_frame(a, b)):
+        places = moved(outline(a.grey), alignment.a_to_b)
+        if all(abs(places - other).max() > 2 * TOLERANCE for other in tried):
+            tried.append(places)
+            yield alignment
 
 
 def _by_keypoints(a: Fingerprint, b: Fingerprint) -> Iterator[Alignment]:
     if min(len(a.keypoints), len(b.keypoints)) < MIN_SUPPORT:
         return
-    for mirrored, (in_a, in_b) in enumerate(map(_distinct_matches, _cosines(a, b))):
-        source = a.keypoints[in_a]
-        if mirrored:
-            source = source * np.array([-1, 1, 1, -1], np.float32) + np.array([0, 0, 0, 180], np.float32)
-        for transform, support in _consensuses(source, b.keypoints[in_b]):
-            yield Alignment(transform * (-1 if mirrored else 1, 1, 1), support)
+    ways = (_one_way(a, b, cosines, bool(mirrored)) for mirrored, cosines in enumerate(_cosines(a, b)))
+    most = 0
+    for alignment in islice(heapq.merge(*ways, key=lambda found: -found.support), MAX_GUESSES):
+        most = max(most, alignment.support)
+        if alignment.support * 10 >= most:
+            yield alignment
+
+
+def _one_way(
+    a: Fingerprint, b: Fingerprint, cosines: NDArray[np.float32], mirrored: bool
+) -> Iterator[Alignment]:
+    in_a, in_b = _distinct_matches(cosines)
+    source = a.keypoints[in_a]
+    if mirrored:
+        source = source * np.array([-1, 1, 1, -1], np.float32) + np.array([0, 0, 0, 180], np.float32)
+    for transform, support in _consensuses(source, b.keypoints[in_b]):
+        yield Alignment(transform * (-1 if mirrored else 1, 1, 1), support)
 
 
 def _cosines(a: Fingerprint, b: Fingerprint) -> NDArray[np.float32]:

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from deeptag.search.verification import verdict
 from deeptag.search.verification.edges import CELL
-from deeptag.search.verification.evidence import Evidence, evidence_for
+from deeptag.search.verification.evidence import Evidence, closer_looks, glances
 from deeptag.search.verification.fingerprint import Fingerprint
 from deeptag.search.verification.geometry import Points, area, inverse, mirroring_and_rotation, moved
-from deeptag.search.verification.verdict import Relation, confidence, relation_shown
+from deeptag.search.verification.verdict import Relation
+from deeptag.search.verification.warping import bowed, flowed
 
 FractionalBox = tuple[float, float, float, float]
 """x, y, width and height, as fractions of the picture's width and height."""
@@ -41,14 +43,35 @@ def compare(a: Fingerprint, b: Fingerprint) -> Match | None:
     if _order(a) > _order(b):  # Always work in one direction, so that the caller's order cannot matter.
         match = compare(b, a)
         return match and match.swapped()
-    shot = None
-    for evidence in evidence_for(a, b):
-        relation = relation_shown(evidence)
-        if relation == "copy":
-            return _match(relation, evidence, a, b)
-        if relation and not shot:
-            shot = _match(relation, evidence, a, b)
-    return shot
+    found = _relation_and_evidence(a, b)
+    return found and _match(*found, a, b)
+
+
+def _relation_and_evidence(a: Fingerprint, b: Fingerprint) -> tuple[Relation, Evidence] | None:
+    for glance in glances(a, b):
+        if verdict.is_obvious_copy(glance):
+            return "copy", glance
+        if verdict.is_obvious_shot(glance) and not bowed(glance.overlay):
+            return "another_shot", glance
+        shot = None
+        for evidence in closer_looks(a, b, glance):
+            found = _judged(evidence)
+            if found and found[0] == "copy":
+                return found
+            shot = shot or found
+        if shot:
+            return shot
+    return None
+
+
+def _judged(evidence: Evidence) -> tuple[Relation, Evidence] | None:
+    relation = verdict.relation_shown(evidence)
+    if relation != "copy" and verdict.may_be_bent(evidence):
+        if (bent := evidence.after(bowed)) and verdict.is_bowed_copy(bent):
+            return "copy", bent
+        if not relation and (bent := evidence.after(flowed)) and verdict.is_shot_from_aside(bent):
+            return "another_shot", bent
+    return (relation, evidence) if relation else None
 
 
 def _order(fingerprint: Fingerprint) -> tuple[bytes, bytes]:
@@ -60,7 +83,9 @@ def _match(relation: Relation, evidence: Evidence, a: Fingerprint, b: Fingerprin
     in_b = moved(in_a, evidence.overlay.a_to_b)
     mirrored, rotation = mirroring_and_rotation(evidence.overlay.a_to_b, in_a.mean(axis=0))
     scale = math.sqrt(_pixels_in(in_b, b) / _pixels_in(in_a, a))
-    return Match(relation, confidence(evidence), mirrored, rotation, scale, _box(in_a, a), _box(in_b, b))
+    return Match(
+        relation, verdict.confidence(evidence), mirrored, rotation, scale, _box(in_a, a), _box(in_b, b)
+    )
 
 
 def _uncovered_part_of_a(evidence: Evidence) -> Points:

@@ -20,8 +20,6 @@ MIN_BARE_SHARE = 0.02
 
 @dataclass(frozen=True)
 class Ground:
-    is_page: bool
-    """The middle of both pictures holds nothing but thin marks on one tone."""
     tone_likeness: float
     """The correlation of the two pictures as a whole."""
     smoother: float = 0
@@ -33,16 +31,20 @@ class Ground:
 
 def ground_of(overlay: Overlay) -> Ground:
     inside = overlay.inside > 0
-    is_page = all(_is_page(grey, inside) for grey in overlay.greys)
     tone_likeness = _correlation(*(grey[inside] for grey in overlay.greys))
     marks = np.maximum(np.abs(overlay.detail_a), np.abs(overlay.detail_b)) > MARK_DETAIL
     bare = inside & (cv2.dilate(marks.astype(np.uint8), np.ones((9, 9), np.uint8)) == 0)
     if bare.sum() < MIN_BARE_SHARE * inside.sum():
-        return Ground(is_page, tone_likeness)
+        return Ground(tone_likeness)
     a, b = overlay.detail_a[bare], overlay.detail_b[bare]
     # Medians and signs, so that a faint mark here and there does not pass for grain.
     smoother, rougher = sorted(float(np.median(np.abs(grain))) for grain in (a, b))
-    return Ground(is_page, tone_likeness, smoother, rougher, float(np.mean(np.sign(a * b))))
+    return Ground(tone_likeness, smoother, rougher, float(np.mean(np.sign(a * b))))
+
+
+def is_page(overlay: Overlay) -> bool:
+    """The middle of both pictures holds nothing but thin marks on one tone."""
+    return all(_is_page(grey, overlay.inside > 0) for grey in overlay.greys)
 
 
 def _correlation(a: Plane, b: Plane) -> float:

@@ -39,7 +39,7 @@ def _views(query: Fingerprint) -> tuple[Fingerprint, ...]:
 def _shows_it(evidence: Evidence) -> bool:
     """More lenient than the verdict on duplicates: glare, or someone's head, may hide a part."""
     agreement = evidence.agreement
-    needed = 0.85 if agreement.extent < 0.3 or evidence.ground.is_page else 0.6
+    needed = 0.85 if agreement.extent < 0.3 or evidence.is_page else 0.6
     if agreement.likeness < needed:
         return False
     return shares_the_subject(evidence) or min(agreement.extent, agreement.core) > 0.5

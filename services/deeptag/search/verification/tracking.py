@@ -9,7 +9,7 @@ import numpy as np
 from deeptag.search.verification.geometry import Plane, Points, Transform, inverse, moved
 from deeptag.search.verification.overlay import Overlay
 
-GRID = 11
+GRID = 16
 MIN_TRACKS = 12
 MAX_PATCH_ERROR = 30  # Of patches whose mean contrast is 45: a correlation of about 0.75.
 
@@ -25,7 +25,7 @@ class Fit:
 
 def closer_fit(overlay: Overlay) -> Fit | None:
     """None if too few patches can be followed."""
-    starts, ends = _tracks(overlay)
+    starts, ends = tracks(overlay)
     if len(starts) < MIN_TRACKS:
         return None
     correction, _ = cv2.findHomography(starts, ends, cv2.RANSAC, 0.8, maxIters=100)
@@ -39,8 +39,8 @@ def closer_fit(overlay: Overlay) -> Fit | None:
     return Fit(a_to_b, drift, _unlike_in_shape(in_a, in_b) * float(np.linalg.norm(starts.std(axis=0))))
 
 
-def _tracks(overlay: Overlay) -> tuple[Points, Points]:
-    a, b = _trackable(overlay.detail_a), _trackable(overlay.detail_b)
+def tracks(overlay: Overlay) -> tuple[Points, Points]:
+    a, b = trackable(overlay.detail_a), trackable(overlay.detail_b)
     height, width = a.shape
     step = max(3, round(math.sqrt(a.size) / GRID))
     grid = np.mgrid[step // 2 : width : step, step // 2 : height : step].reshape(2, -1).T
@@ -60,10 +60,11 @@ def _tracks(overlay: Overlay) -> tuple[Points, Points]:
     return starts[best], ends[best]
 
 
-def _trackable(detail: Plane) -> Plane:
+def trackable(detail: Plane) -> Plane:
     """Tracking assumes equal contrast, which toning breaks."""
     contrast = cv2.blur(np.abs(detail), (11, 11))
-    return np.asarray(np.clip(128 + 45 * detail / (contrast + 0.3), 0, 255), np.uint8)
+    faint = np.clip(0.7 * contrast.mean(), 0.3, 1.5)  # Or the noise of a plain ground would be followed.
+    return np.asarray(np.clip(128 + 45 * detail / (contrast + faint), 0, 255), np.uint8)
 
 
 def _unlike_in_shape(ours: Points, theirs: Points) -> float:
