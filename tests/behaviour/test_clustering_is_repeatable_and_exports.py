@@ -79,7 +79,7 @@ def test_a_filter_selects_what_is_clustered_and_the_run_outlives_its_images(
     client.delete_image(collection, chosen[0])
     assert [sorted(rows) for rows in rows_of(client.run(run.id))] == [[38, 39], [40, 41]]
     assert list(client.runs(collection)) == [run]
-    assert run.sizes == [3, 2]
+    assert (run.sizes, [found.size for found in client.run(run.id).clusters]) == ([3, 2], [2, 2])
 
 
 def test_impossible_requests_get_clear_errors(client, collection, load, cluster):
@@ -95,6 +95,14 @@ def test_impossible_requests_get_clear_errors(client, collection, load, cluster)
         with pytest.raises(InvalidInput, match=cause):
             cluster(**request)
     assert list(client.runs(collection)) == []
+
+
+def test_images_without_the_backbones_vector_are_reported(load, cluster):
+    load(np.ones((1, 2048)), ["other.jpg"], model="resnet50")
+    with pytest.raises(InvalidInput, match="vector from 'dinov2-small'"):
+        cluster(k=1)
+    load(random_vectors(2))
+    assert cluster(k=1).without_vector == {"dinov2-small": 1}
 
 
 def test_a_single_image_clusters(load, cluster):

@@ -174,6 +174,14 @@ def test_a_collection_can_flag_or_refuse_duplicates_as_they_arrive(
     assert list(pairs()) == [(ids()[0], flagged.id)]
 
 
+def test_a_picture_declared_no_duplicate_is_not_refused(client, collection, put):
+    a, b = put("a.jpg", photo()), put("b.jpg", photo().reduce(2))
+    client.decide_duplicate(collection, a, b, "not_duplicate")
+    client.delete_image(collection, b)
+    client.update_collection(collection, CollectionChange(duplicate_policy="refuse"))
+    assert put("b.jpg", photo().reduce(2)) > b
+
+
 def test_two_collections_are_compared_from_either_side(client, collection, put, sweep, pairs):
     loans = client.create_collection(f"{collection} loans").name
     theirs, ours = put("t.jpg", photo().reduce(2), loans), put("a.jpg", photo())

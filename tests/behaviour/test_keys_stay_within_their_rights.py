@@ -77,7 +77,7 @@ def walk(gateway, http, client, collection, filled, folder, tmp_path):
                     if path.startswith("/v1") and wanted(method, name):
                         content = {"json": bodies.get(name, {})} if "application/json" in kinds else {}
                         if "multipart/form-data" in kinds:
-                            content = {"files": {"file": ("a.jpg", picture), "files": ("a.jpg", picture)}}
+                            content = {"files": {"file": ("a.jpg", picture)}}
                         found[name] = walker.request(method, path.format(**values), **content).status_code
         return found
 

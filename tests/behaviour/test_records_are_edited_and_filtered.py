@@ -39,6 +39,8 @@ def test_filters_keep_what_they_say(records, ids):
         ({"metadata": {"year": "1900"}}, [0]),
         ({"metadata": {"year": [1900.0, 1950]}}, [0, 1]),
         ({"metadata": {"year": {"gt": 1900, "lte": 2000}}}, [1]),
+        ({"metadata": {"year": {"gte": "900", "lt": "1901"}}}, [0]),
+        ({"metadata": {"date": {"gte": "1950"}}}, [1]),
         ({"metadata": {"date": {"gte": "1950-01-01"}}}, [1]),
         ({"metadata": {"number": "007"}}, [0]),
         ({"metadata": {"materials": "gold"}}, [1]),

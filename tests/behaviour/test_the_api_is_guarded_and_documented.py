@@ -67,7 +67,11 @@ def test_the_reference_page_loads_nothing_from_outside(http):
     [
         ("GET", "/v1/collections/absent", None, 404, "absent"),
         ("GET", "/v1/jobs/999999999", None, 404, "no job"),
-        ("GET", f"/v1/runs/{10**30}", None, 422, "run_id"),
+        ("GET", f"/v1/runs/{10**30}", None, 404, "run_id"),
+        ("GET", "{}/images?tags=Stupa", None, 422, "tags: no such parameter"),
+        ("POST", "/v1/collections", '{"name": "a",}', 422, "at character 13"),
+        ("POST", "/v1/collections", "", 422, "must be a JSON object"),
+        ("POST", "{}/search", '{"image_id": 1, "filter": {"metadata": {"a": {"b": 1}}}}', 422, "'a.b'"),
         ("PUT", "/v1/collections", None, 405, "Not Allowed"),
         ("GET", "/v1/collections?cursor=x", None, 422, "cursor"),
         ("GET", "{}/images?filter=[", None, 422, "not JSON"),

@@ -145,3 +145,23 @@ def test_every_format_finds_the_same_photo(client, collection, tmp_path, kind):
     (hit,) = client.search(collection, file=tmp_path / "query").hits
     assert hit.id == stored.id
     assert hit.score > 0.95
+
+
+def test_no_part_of_a_form_is_dropped_in_silence(client, http, collection, ids, tmp_path):
+    file, images = (
+        ("a.jpg", save_photo(tmp_path / "a.jpg").read_bytes()),
+        f"/v1/collections/{collection}/images",
+    )
+    assert "sent 2 times" in http.post(images, files=[("file", file), ("file", file)]).json()["detail"]
+    assert "tag: no such" in http.post(images, files={"file": file}, data={"tag": "Stupa"}).json()["detail"]
+    assert ids() == []
+
+    reported = http.post(
+        f"{images}?external_id=1", files={"file": file}, data={"tags": '[{"name": "Stupa"}]'}
+    ).json()
+    assert (reported["external_id"], reported["tags"][0]["path"]) == ("1", "Stupa")
+    assert (
+        http.patch(f"{images}/{reported['id']}", json={"tags": reported["tags"]}).json()["tags"]
+        == reported["tags"]
+    )
+    assert len(http.post("/v1/embeddings", files={"file": file}).json()["items"]) == 1

@@ -83,11 +83,25 @@ def test_cluster_exports_a_folder_a_cluster_and_never_overwrites(deeptag, photos
     assert len(list(tmp_path.glob("more/run-*/cluster-*"))) == 5
 
 
+def test_duplicates_are_listed_and_a_table_is_never_overwritten_unasked(deeptag, tmp_path):
+    table = tmp_path / "pairs.csv"
+    pairs = deeptag("duplicates", "c", "--csv", table)["pairs"]
+    assert [(pair["a"]["filename"][:5] == pair["b"]["filename"][:5], pair["relation"]) for pair in pairs] == [
+        (True, "copy")
+    ] * 4
+    assert len(table.read_text().splitlines()) == 5
+    table.write_text("my notes")
+    assert "--force" in deeptag("duplicates", "c", "--csv", table, status=1)["error"]["detail"]
+    assert table.read_text() == "my notes"
+    deeptag("decide", "c", "not-duplicate", pairs[0]["a"]["id"], pairs[0]["b"]["id"])
+    assert len(deeptag("duplicates", "c")["pairs"]) == 3
+
+
 def test_embedded_vectors_load_into_another_collection(deeptag, photos, tmp_path):
     deeptag("embed", photos / "Temple", photos / "Flower", "--model", "resnet50", "--out", tmp_path / "v.npz")
     with np.load(tmp_path / "v.npz") as file:
         assert (file["vectors"].shape, file["filenames"][3]) == ((5, 2048), "flower-000.jpg")
-    assert deeptag("add", "loaded", tmp_path / "v.npz", "--model", "resnet50")["added"] == 5
+    assert deeptag("add", "loaded", tmp_path / "v.npz")["added"] == 5
     (result,) = deeptag("search", "loaded", photos / "Flower" / "flower-001.jpg")["results"]
     assert (result["hits"][0]["filename"], result["hits"][0]["score"]) == (
         "flower-001.jpg",

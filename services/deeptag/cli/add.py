@@ -1,6 +1,8 @@
 import socket
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 import click
 
@@ -69,6 +71,8 @@ def add(
         raise InvalidInput(
             "a .npz holds the vectors of one --model, and takes neither --tag nor --label-folders"
         )
+    if vector_files and not models:
+        models = _model_of(session, collection, vector_files[0])
     missing = prepare_collection(session, collection, models, precision)
     result = ImportResult(added=0, unchanged=0, failed=[])
     for file in vector_files:
@@ -98,7 +102,7 @@ def prepare_collection(
         collection = session.client.collection(name)
     except NotFound:
         session.output.note(
-            f"Creating the collection '{name}'. A backbone's first use downloads its weights."
+            f"Creating the collection '{name}', and downloading any model that is not yet here."
         )
         try:
             collection = session.client.create_collection(name, models or None, precision=precision)
@@ -119,6 +123,8 @@ def summary(result: ImportResult) -> Iterator[str]:
     replaced = f" ({result.replaced:,} as new versions)" if result.replaced else ""
     added = counted(result.added, "image") + replaced
     yield f"Added {added}; {result.unchanged:,} unchanged; {len(result.failed):,} failed."
+    if not (result.added or result.unchanged or result.failed):
+        yield "No images were found there."
     if result.flagged:
         yield f"{counted(result.flagged, 'image')} flagged as duplicates; `deeptag duplicates` lists them."
     for skipped in result.skipped[:_SKIPPED_SHOWN]:
@@ -129,6 +135,22 @@ def summary(result: ImportResult) -> Iterator[str]:
 
 def _holds_vectors(path: Path) -> bool:
     return path.suffix.lower() == ".npz" and path.is_file()
+
+
+def _model_of(session: Session, collection: str, file: Path) -> tuple[str, ...]:
+    """A new collection must start with the backbone that made the vectors, or it could not search them."""
+    with suppress(NotFound):
+        session.client.collection(collection)
+        return ()
+    import numpy as np
+
+    with (
+        suppress(OSError, ValueError, KeyError, BadZipFile),
+        ZipFile(file) as archive,
+        archive.open("model.npy") as note,
+    ):
+        return (str(np.lib.format.read_array(note)),)
+    raise InvalidInput(f"{file} does not say which backbone made its vectors; name it with --model")
 
 
 def _load_vectors(session: Session, collection: str, file: Path, model: str | None) -> ImportResult:

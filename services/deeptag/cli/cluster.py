@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from deeptag.cli.following import follow
-from deeptag.cli.options import with_filter
+from deeptag.cli.options import force_option, new_table, with_filter
 from deeptag.cli.output import counted, table
 from deeptag.cli.session import Session, with_session
 from deeptag.core.clustering import ClusteringRequest, ClusteringResult, Elbow, Run, RunWithClusters
@@ -74,6 +74,8 @@ def cluster(
     result = follow(
         session, session.client.cluster(collection, request), ClusteringResult, "Clustering", "values of K"
     )
+    for model, count in result.without_vector.items():
+        session.output.note(f"Left out: {counted(count, 'image')} with no vector from {model}.")
     for run in result.runs if export else ():
         assert export is not None
         _export_folders(
@@ -82,7 +84,10 @@ def cluster(
     made = [
         session.client.run(run.id, None if session.output.as_json else CENTRAL_SHOWN) for run in result.runs
     ]
-    session.output.result({"runs": made, "elbows": result.elbows}, report(result.elbows, made))
+    session.output.result(
+        {"runs": made, "elbows": result.elbows, "without_vector": result.without_vector},
+        report(result.elbows, made),
+    )
 
 
 @click.group()
@@ -125,11 +130,12 @@ def show_run(session: Session, run_id: int) -> None:
 @click.argument("run_id", metavar="RUN", type=int)
 @click.argument("target", type=click.Path(path_type=Path))
 @_previews_option
+@force_option
 @with_session
-def export_run(session: Session, run_id: int, target: Path, previews: bool) -> None:
+def export_run(session: Session, run_id: int, target: Path, previews: bool, force: bool) -> None:
     """Export a run to TARGET: a table if it ends in .csv, and otherwise a folder for each cluster."""
     if target.suffix.lower() == ".csv":
-        session.client.export_run_table(run_id, target)
+        session.client.export_run_table(run_id, new_table(target, force))
     else:
         _export_folders(session, session.client.run(run_id, members=0), target, previews)
     session.output.result({"run": run_id, "target": printable(target)}, [f"Exported run {run_id}."])
@@ -150,14 +156,19 @@ def report(elbows: Sequence[Elbow], made: Sequence[RunWithClusters]) -> Iterator
         )
         yield from (f"  {line}" for line in table(["K", "J", ""], points, empty=""))
     for run in made:
-        yield f"Run {run.id}: {run.model}, K = {run.k}, {counted(sum(run.sizes), 'image')}, J = {run.inertia:,.1f}"
+        yield f"Run {run.id}: {run.model}, K = {run.k}, {_size(run)}, J = {run.inertia:,.1f}"
         rows = (
-            [found.number, size, ", ".join(member.filename for member in found.members)]
-            for found, size in zip(run.clusters, run.sizes, strict=True)
+            [found.number, found.size, ", ".join(member.filename for member in found.members)]
+            for found in run.clusters
         )
         yield from (
             f"  {line}" for line in table(["cluster", "images", "nearest the centre"], rows, empty="")
         )
+
+
+def _size(run: RunWithClusters) -> str:
+    gone = sum(run.sizes) - sum(found.size for found in run.clusters)
+    return counted(sum(run.sizes), "image") + (f" ({gone:,} since deleted)" if gone else "")
 
 
 def _require_empty(folder: Path) -> None:

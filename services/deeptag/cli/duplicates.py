@@ -5,8 +5,9 @@ from typing import get_args
 import click
 
 from deeptag.cli.following import follow
+from deeptag.cli.options import force_option, new_table
 from deeptag.cli.output import counted, table
-from deeptag.cli.sending import sent
+from deeptag.cli.sending import query_files, sent
 from deeptag.cli.session import Session, with_session
 from deeptag.core.duplicates import (
     Duplicate,
@@ -23,7 +24,7 @@ from deeptag.core.errors import InvalidInput
 from deeptag.core.fields import Record
 from deeptag.core.ingestion import Failure
 from deeptag.core.sources import printable
-from deeptag.ingestion.folder_walk import FolderWalk, FoundFile
+from deeptag.ingestion.folder_walk import FoundFile
 
 _VERDICTS: dict[str, Verdict | None] = {"same": "same", "not-duplicate": "not_duplicate", "undecided": None}
 
@@ -40,6 +41,7 @@ _VERDICTS: dict[str, Verdict | None] = {"same": "same", "not-duplicate": "not_du
     metavar="FILE",
     help="Also write every pair to this file.",
 )
+@force_option
 @with_session
 def duplicates(
     session: Session,
@@ -48,11 +50,13 @@ def duplicates(
     relation: Relation | None,
     everything: bool,
     table_file: Path | None,
+    force: bool,
 ) -> None:
     """Find the identical images, copies and other shots in COLLECTION.
 
     Only images that are new since the last time are compared. Nothing is ever deleted.
     """
+    table_file = table_file and new_table(table_file, force)
     sweep(session, collection, other)
     pairs = list(
         session.client.duplicate_pairs(
@@ -77,7 +81,7 @@ class _Checked(Record):
 def check(session: Session, collection: str, paths: tuple[Path, ...]) -> None:
     """Tell whether COLLECTION already holds these photographs, without adding them."""
     failed: list[Failure] = []
-    files = list(FolderWalk().images(paths, failed, []))
+    files = query_files(paths, failed)
 
     def send(batch: Sequence[FoundFile]) -> DuplicateCheck:
         return session.client.check_duplicates(collection, batch[0].path)
@@ -99,7 +103,7 @@ def check(session: Session, collection: str, paths: tuple[Path, ...]) -> None:
 
 @click.command()
 @click.argument("collection")
-@click.argument("verdict", type=click.Choice([*_VERDICTS, "preferred"]))
+@click.argument("verdict", type=click.Choice([*_VERDICTS, "preferred", "not-preferred"]))
 @click.argument("image_ids", metavar="ID [ID]", nargs=-1, type=int)
 @click.option("--against", "other", metavar="COLLECTION", help="The collection of the second image.")
 @click.option("--reviewer", metavar="NAME", help="Who decided. Default: the key's holder.")
@@ -113,9 +117,12 @@ def decide(
     reviewer: str | None,
 ) -> None:
     """Record that two images are the same or not duplicates, or that one is its group's preferred copy."""
-    if len(image_ids) != (1 if verdict == "preferred" else 2):
-        raise InvalidInput(
-            f"'{verdict}' takes {'one image id' if verdict == 'preferred' else 'two image ids'}"
+    if len(image_ids) != (2 if verdict in _VERDICTS else 1):
+        raise InvalidInput(f"'{verdict}' takes {'two image ids' if verdict in _VERDICTS else 'one image id'}")
+    if verdict == "not-preferred":
+        session.client.withdraw_preference(collection, image_ids[0])
+        return session.output.result(
+            {"withdrawn": image_ids[0]}, [f"Image {image_ids[0]} is no longer preferred."]
         )
     if verdict == "preferred":
         signature = session.client.prefer_copy(collection, image_ids[0], reviewer=reviewer)
@@ -124,7 +131,7 @@ def decide(
         signature = session.client.decide_duplicate(
             collection, a, b, _VERDICTS[verdict], other=other, reviewer=reviewer
         )
-    session.output.result(signature, [f"Recorded '{verdict}' in the name of {signature.by}."])
+    return session.output.result(signature, [f"Recorded '{verdict}' in the name of {signature.by}."])
 
 
 def sweep(session: Session, collection: str, other: str | None = None) -> None:

@@ -21,7 +21,7 @@ from deeptag.core.tags import TagSpec
 def images(session: Session, collection: str, wanted: Filter | None) -> None:
     """List the images of COLLECTION."""
     items = list(session.client.images(collection, wanted))
-    rows = ([item.id, item.filename, _size(item), ", ".join(tag.name for tag in item.tags)] for item in items)
+    rows = ([item.id, item.filename, _size(item), ", ".join(tag.path for tag in item.tags)] for item in items)
     session.output.result(
         {"items": items}, table(["id", "filename", "size", "tags"], rows, empty="No images.")
     )

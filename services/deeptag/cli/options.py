@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import functools
+from pathlib import Path
 from typing import Any
 
 import click
@@ -15,6 +16,18 @@ precision_option = click.option(
     type=click.Choice(["auto", "float32"]),
     help="auto uses int8 where it is faster and agrees with float32.",
 )
+
+
+force_option = click.option("--force", is_flag=True, help="Replace the CSV file if it exists.")
+
+
+def new_table(path: Path, force: bool) -> Path:
+    """People annotate exported tables, so one is replaced only on request."""
+    if path.suffix.lower() != ".csv":
+        raise InvalidInput(f"{path}: a table's name must end in .csv")
+    if path.exists() and not force:
+        raise InvalidInput(f"{path} already exists; choose another name, or replace it with --force")
+    return path
 
 
 def key_values(pairs: tuple[str, ...], option: str) -> list[tuple[str, str]]:

@@ -6,7 +6,7 @@ import click
 
 from deeptag.cli.options import with_filter
 from deeptag.cli.output import table
-from deeptag.cli.sending import sent
+from deeptag.cli.sending import query_files, sent
 from deeptag.cli.session import Session, with_session
 from deeptag.core.box import Box
 from deeptag.core.errors import InvalidInput
@@ -15,7 +15,7 @@ from deeptag.core.filters import Filter
 from deeptag.core.ingestion import Failure
 from deeptag.core.search import Hit, Hits
 from deeptag.core.sources import printable
-from deeptag.ingestion.folder_walk import FolderWalk, FoundFile
+from deeptag.ingestion.folder_walk import FoundFile
 
 
 class _Result(Record):
@@ -60,7 +60,7 @@ def search(
         raise InvalidInput("give a picture to search for, or --id")
     client = session.client
     failed: list[Failure] = []
-    files = [file for path in images for file in FolderWalk().images([path], failed, [])]
+    files = query_files(images, failed)
     results = [
         _Result(
             filename=client.image(collection, image_id).filename,

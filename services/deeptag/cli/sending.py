@@ -3,17 +3,27 @@
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import TypeVar
 
 from deeptag.cli.output import Output
-from deeptag.core.errors import TooLarge, UnreadableImage
+from deeptag.core.errors import InvalidInput, TooLarge, UnreadableImage
 from deeptag.core.ingestion import Failure
-from deeptag.ingestion.folder_walk import FoundFile
+from deeptag.core.sources import printable
+from deeptag.ingestion.folder_walk import FolderWalk, FoundFile
 
 Answer = TypeVar("Answer")
 
 _REQUESTS_AT_ONCE = 4
 _BATCH_BYTES = 16 * 2**20
+
+
+def query_files(paths: Sequence[Path], failed: list[Failure]) -> list[FoundFile]:
+    """A file that is named twice is asked about twice, so that answers line up with questions."""
+    files = [file for path in paths for file in FolderWalk().images([path], failed, [])]
+    if paths and not files and not failed:
+        raise InvalidInput(f"there are no images in {', '.join(map(printable, paths))}")
+    return files
 
 
 def sent(

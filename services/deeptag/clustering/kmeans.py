@@ -16,7 +16,9 @@ _SKETCH_FILE = "sketch.npz"
 
 # A single start often ends in a poor local minimum. Many are tried on a sketch (a sample, in a few
 # principal components), where they cost little, and the best is finished on the vectors themselves.
-_STARTS = 30
+_STARTS = 15
+_SMOOTHING_NEIGHBOURS = 10
+_COST_TOLERANCE = 0.01
 _SKETCH_COMPONENTS = 64
 _SKETCH_ROWS = 5000
 _PCA_ROWS = 50_000
@@ -44,8 +46,13 @@ def prepare(folder: Path, seed: int, normalise: bool, components: int | None) ->
         np.save(folder / VECTORS_FILE, features)
     sample = _sample(features, _SKETCH_ROWS, seed)
     sketch = _principal_components(sample, min(_SKETCH_COMPONENTS, *sample.shape), seed)
+    points = sketch.transform(sample)
     np.savez(
-        folder / _SKETCH_FILE, points=sketch.transform(sample), axes=sketch.components_, mean=sketch.mean_
+        folder / _SKETCH_FILE,
+        points=points,
+        smoothed=_smoothed(points),
+        axes=sketch.components_,
+        mean=sketch.mean_,
     )
 
 
@@ -59,9 +66,9 @@ def partition(folder: Path, k: int, seed: int) -> Partition:
         np.load(folder / _SKETCH_FILE) as sketch,
         warnings.catch_warnings(category=ConvergenceWarning, action="ignore"),
     ):
-        starts = max(1, min(_STARTS, 30 * _STARTS // k))
-        best = KMeans(k, n_init=starts, random_state=seed).fit(sketch["points"])
-        centres = best.cluster_centers_ @ sketch["axes"] + sketch["mean"]
+        centres = (
+            _starting_centres(sketch["points"], sketch["smoothed"], k, seed) @ sketch["axes"] + sketch["mean"]
+        )
         fitted = KMeans(k, init=centres, n_init=1, random_state=seed).fit(features)
     labels, centres = fitted.labels_, fitted.cluster_centers_
     distances = np.concatenate(
@@ -69,6 +76,32 @@ def partition(folder: Path, k: int, seed: int) -> Partition:
     )
     numbers = np.argsort(np.argsort(-np.bincount(labels), kind="stable")) + 1
     return Partition(numbers[labels], distances)
+
+
+def _starting_centres(points: Vectors, smoothed: Vectors, k: int, seed: int) -> Vectors:
+    """Among minima of nearly equal cost, those found on smoothed points cut through fewer dense groups."""
+    from sklearn.cluster import KMeans
+
+    starts = max(1, min(_STARTS, 30 * _STARTS // k))
+    plain = KMeans(k, n_init=starts, random_state=seed).fit(points)
+    labels = KMeans(k, n_init=starts, random_state=seed).fit(smoothed).labels_
+    sums = np.zeros_like(plain.cluster_centers_)
+    np.add.at(sums, labels, points)
+    means = sums / np.bincount(labels, minlength=k).clip(1)[:, None]
+    refined = KMeans(k, init=means, n_init=1, random_state=seed).fit(points)
+    best = refined if refined.inertia_ <= plain.inertia_ * (1 + _COST_TOLERANCE) else plain
+    return np.asarray(best.cluster_centers_)
+
+
+def _smoothed(points: Vectors) -> Vectors:
+    """For each point, the direction of the mean of its nearest by cosine."""
+    from sklearn.neighbors import NearestNeighbors
+
+    directions = unit(points)
+    search = NearestNeighbors(n_neighbors=min(_SMOOTHING_NEIGHBOURS, len(points)), algorithm="brute").fit(
+        directions
+    )
+    return unit(points[search.kneighbors(directions, return_distance=False)].mean(axis=1))
 
 
 def _principal_components(sample: Vectors, count: int, seed: int) -> Any:

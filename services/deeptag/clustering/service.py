@@ -15,7 +15,7 @@ from deeptag.core.scope import Scope
 from deeptag.jobs.dispatch import JobQueue
 from deeptag.jobs.running import JobRunner, RunningJob
 from deeptag.jobs.workers import WorkerPool
-from deeptag.storage import runs, spaces, vectors
+from deeptag.storage import filtering, images, runs, spaces, vectors
 from deeptag.storage.catalogue import Catalogue, View
 from deeptag.storage.spaces import Space
 
@@ -48,6 +48,10 @@ class ClusteringService:
     def _run(self, job: RunningJob, request: ClusteringRequest) -> ClusteringResult:
         with job.view() as view:
             chosen = _spaces(view, request)
+            selected = filtering.matching(view, request.filter)
+            lacking = {
+                space.model: images.count(view, selected, vectors.lacking(space.id)) for space in chosen
+            }
             job.total = sum(
                 len({*request.k, *_curve(request, _checked_size(view, space, request))}) for space in chosen
             )
@@ -85,7 +89,11 @@ class ClusteringService:
                 )
                 for of, found in made
             ]
-        return ClusteringResult(runs=stored, elbows=elbows)
+        return ClusteringResult(
+            runs=stored,
+            elbows=elbows,
+            without_vector={model: count for model, count in lacking.items() if count},
+        )
 
     def _partitions(
         self, job: RunningJob, folder: Path, request: ClusteringRequest, ks: list[int]
@@ -112,10 +120,12 @@ def _curve(request: ClusteringRequest, size: int) -> range:
 def _checked_size(view: View, space: Space, request: ClusteringRequest) -> int:
     size = vectors.count(view, space, request.filter)
     if size == 0:
-        unfiltered = request.filter is None or request.filter.keeps_everything
-        cause = (
-            f"'{view.name}' has no images" if unfiltered else f"no image in '{view.name}' matches the filter"
-        )
+        if images.count(view, filtering.matching(view, request.filter)):
+            cause = f"none of the images has a vector from '{space.model}'; choose another backbone"
+        elif images.count(view):
+            cause = f"no image in '{view.name}' matches the filter"
+        else:
+            cause = f"'{view.name}' has no images"
         raise InvalidInput(f"there is nothing to cluster: {cause}")
     if max(request.k, default=0) > size:
         raise InvalidInput(f"K = {max(request.k)} is above the number of images selected, {size}")

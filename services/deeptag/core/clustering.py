@@ -69,6 +69,8 @@ class Member(ImageRef):
 
 class Cluster(Record):
     number: int
+    size: int
+    """Its members that still exist."""
     members: list[Member]
 
 
@@ -90,3 +92,5 @@ class Elbow(Record):
 class ClusteringResult(Record):
     runs: list[Run]
     elbows: list[Elbow]
+    without_vector: dict[str, int] = {}
+    """By backbone: selected images that were left out, because only their vectors from another were loaded."""

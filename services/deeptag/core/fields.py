@@ -29,7 +29,7 @@ def explained(errors: Sequence[Mapping[str, Any]], skip: int = 0) -> str:
     def one(error: Mapping[str, Any]) -> str:
         place = ".".join(str(part) for part in error["loc"][skip:] if "[" not in str(part))
         message: str = error["msg"].removeprefix("Value error, ")
-        return f"{place[:200]}: {message}" if place and error["type"] != "json_invalid" else message
+        return f"{place[:200]}: {message}" if place else message
 
     return "; ".join(map(one, errors[:5]))
 

@@ -1,6 +1,6 @@
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, StrictFloat, model_validator
+from pydantic import Field, StrictFloat, field_validator, model_validator
 
 from deeptag.core import limits
 from deeptag.core.fields import Label, Request, Text
@@ -39,6 +39,16 @@ class Filter(Request):
     """Shows at least one of these objects."""
     external_id: Text | None = None
     filename: Label | None = None
+
+    @field_validator("metadata", mode="before")
+    @classmethod
+    def _keys_are_dotted(cls, metadata: Any) -> Any:
+        for key, wanted in metadata.items() if isinstance(metadata, dict) else ():
+            if isinstance(wanted, dict) and (
+                inner := next(iter(wanted.keys() - Range.model_fields.keys()), None)
+            ):
+                raise ValueError(f"write a nested key as '{key}.{inner}'; a range takes gt, gte, lt and lte")
+        return metadata
 
     @model_validator(mode="after")
     def _few_enough_values(self) -> Self:

@@ -25,11 +25,17 @@ class TagSpec(Request, frozen=True):
     """The concept in a thesaurus."""
 
 
-def _spec_from_path(tag: Any) -> Any:
+def _as_spec(tag: Any) -> Any:
+    """A tag may be a path, a `TagSpec`, or a tag as it was reported."""
+    if isinstance(tag, dict):
+        reported_only = {"name", "given_by", "image_count"}
+        return {"path": tag.get("name")} | {
+            field: value for field, value in tag.items() if field not in reported_only
+        }
     return {"path": tag} if isinstance(tag, str) else tag
 
 
-TagInput = Annotated[TagSpec, BeforeValidator(_spec_from_path, json_schema_input_type=str | TagSpec)]
+TagInput = Annotated[TagSpec, BeforeValidator(_as_spec, json_schema_input_type=str | TagSpec)]
 
 
 class Tag(Record):

@@ -1,19 +1,14 @@
-"""What every request passes before a route reads its body: the key, the size limit and the clock."""
+"""What every request passes around its route: the key, the request id, the clock and the handling of errors."""
 
 import logging
 import time
-from collections.abc import Callable, Coroutine
-from typing import Any
 
-from fastapi import Request, Response, params
-from fastapi.routing import APIRoute
-from pydantic import ByteSize
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from deeptag.core import limits, metrics
-from deeptag.core.errors import DeepTagError, TooLarge, explained_error
+from deeptag.core import metrics
+from deeptag.core.errors import DeepTagError, explained_error
 from deeptag.core.sources import printable
 from deeptag.core.tracing import tracing
 from deeptag.gateway.keys import Keyring
@@ -22,7 +17,6 @@ from deeptag.gateway.problems import problem_response
 API_PREFIX = "/v1"
 
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
-_FORM_OVERHEAD_BYTES = 2**20
 
 log = logging.getLogger(__name__)
 
@@ -77,37 +71,3 @@ def _record(scope: Scope, action: str, status: int, seconds: float) -> None:
             action,
             extra={"facts": {"status": status, "ms": round(1000 * seconds, 1), "holder": holder}},
         )
-
-
-class SizeLimitedRoute(APIRoute):
-    """Refuses a body by its declared length, and counts it as it arrives in case none is declared."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-        if self.openapi_extra and "requestBody" in self.openapi_extra:
-            return handle  # It streams its own body.
-        takes_files = self.body_field is not None and isinstance(self.body_field.field_info, params.Form)
-
-        async def handle_within_limit(request: Request) -> Response:
-            limit = (
-                request.app.state.backend.settings.max_upload_bytes if takes_files else limits.JSON_BODY_BYTES
-            )
-            received = 0
-
-            def check(size: int) -> None:
-                if size > limit + takes_files * _FORM_OVERHEAD_BYTES:
-                    raise TooLarge(
-                        f"the request is larger than the limit of {ByteSize(limit).human_readable(separator=' ')}"
-                    )
-
-            async def receive() -> Message:
-                nonlocal received
-                message = await request.receive()
-                received += len(message.get("body", b""))
-                check(received)
-                return message
-
-            check(int(request.headers.get("content-length", 0)))
-            return await handle(Request(request.scope, receive))
-
-        return handle_within_limit

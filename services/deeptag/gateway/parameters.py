@@ -11,8 +11,9 @@ from fastapi.security import HTTPBearer
 from deeptag.core import limits
 from deeptag.core.scope import Scope
 from deeptag.gateway.backend import Backend
-from deeptag.gateway.gate import API_PREFIX, SizeLimitedRoute
+from deeptag.gateway.gate import API_PREFIX
 from deeptag.gateway.problems import documented
+from deeptag.gateway.strict_route import StrictRoute
 
 # The gate checks the key; this puts it in the OpenAPI document.
 _BEARER = HTTPBearer(auto_error=False, scheme_name="key")
@@ -22,7 +23,7 @@ def router_for(tag: str) -> APIRouter:
     return APIRouter(
         prefix=API_PREFIX,
         tags=[tag],
-        route_class=SizeLimitedRoute,
+        route_class=StrictRoute,
         dependencies=[Depends(_BEARER)],
         responses=documented(400, 401, 403, 404, 409, 413, 422, 424, 429, 503),
         generate_unique_id_function=lambda route: route.name,

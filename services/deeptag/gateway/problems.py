@@ -1,6 +1,6 @@
 """Errors as RFC 9457 problem documents."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
@@ -14,6 +14,7 @@ from deeptag.core.errors import (
     PROBLEM_TYPE_PREFIX,
     DeepTagError,
     InvalidInput,
+    NotFound,
     Overloaded,
     Unauthorized,
     Unavailable,
@@ -56,12 +57,23 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 async def _handle(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
-        return problem_response(InvalidInput(explained(error.errors(), skip=1)))
+        return problem_response(_refusal(error.errors()))
     assert isinstance(error, HTTPException)
     # FastAPI wraps whatever is raised while it reads a body.
     if known := explained_error(error.__cause__):
         return problem_response(known)
     return _response("about:blank", error.status_code, error.detail, error.headers)
+
+
+def _refusal(faults: Sequence[Any]) -> DeepTagError:
+    first = faults[0]
+    if first["loc"][0] == "path":
+        return NotFound(f"there is nothing at that address: {explained([first], skip=1)}")
+    if first["type"] == "json_invalid":
+        return InvalidInput(f"the body is not JSON: {first['ctx']['error']} at character {first['loc'][1]}")
+    if first["loc"] == ("body",) and first["type"] in ("missing", "model_attributes_type"):
+        return InvalidInput("the body must be a JSON object, sent with 'Content-Type: application/json'")
+    return InvalidInput(explained(faults, skip=1))
 
 
 def _response(kind: str, status: int, detail: str, headers: Mapping[str, str] | None) -> JSONResponse:

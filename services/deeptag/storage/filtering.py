@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import sqlalchemy as sa
 
 from deeptag.core.filters import Filter, Range, Value
-from deeptag.core.metadata import as_text
+from deeptag.core.metadata import as_number, as_text
 from deeptag.core.tags import TagSpec
 from deeptag.storage.catalogue import View
 from deeptag.storage.tables import image_objects, image_tags, images, metadata_values, tags
@@ -55,8 +55,15 @@ def _tagged(view: View, terms: Sequence[TagSpec]) -> Condition:
 def _valued(wanted: Value | list[Value] | Range) -> Iterator[Condition]:
     if isinstance(wanted, Range):
         for name, bound in wanted.model_dump(exclude_none=True).items():
-            column = metadata_values.c.text if isinstance(bound, str) else metadata_values.c.number
-            yield _COMPARISONS[name](column, bound)
+            compare, number = _COMPARISONS[name], as_number(bound)
+            by_number = sa.false() if number is None else compare(metadata_values.c.number, number)
+            # A bound such as "1950" is a number to a number, and text to a date.
+            not_a_number = sa.true() if number is None else metadata_values.c.number.is_(None)
+            yield (
+                by_number | (not_a_number & compare(metadata_values.c.text, bound))
+                if isinstance(bound, str)
+                else by_number
+            )
     else:
         yield metadata_values.c.text.in_(
             [as_text(one) for one in (wanted if isinstance(wanted, list) else [wanted])]

@@ -1,6 +1,6 @@
 """Clustering runs, which never change once they are stored."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ _MEMBER = (
     run_members.c.version,
     run_members.c.distance,
 )
+_MEMBER_FIELDS = [str(column.name) for column in _MEMBER]
 
 
 def add(
@@ -96,11 +97,17 @@ def page(view: View, cursor: str | None, limit: int) -> Page[Run]:
 
 def with_clusters(view: View, run_id: int, members_each: int | None) -> RunWithClusters:
     run = get(view, run_id)
+    counted = (
+        _members(view, run_id, run_members.c.cluster, sa.func.count())
+        .order_by(None)
+        .group_by(run_members.c.cluster)
+    )
+    sizes = dict(view.connection.execute(counted).tuples().all())
     clusters = []
     for number in range(1, run.k + 1):
         query = _members(view, run_id, *_MEMBER).where(run_members.c.cluster == number).limit(members_each)
-        members = [Member(**row) for row in view.connection.execute(query).mappings()]
-        clusters.append(Cluster(number=number, members=members))
+        members = [_member(row) for row in view.connection.execute(query)]
+        clusters.append(Cluster(number=number, size=sizes.get(number, 0), members=members))
     return RunWithClusters(**vars(run), clusters=clusters)
 
 
@@ -110,7 +117,7 @@ def members(view: View, run_id: int, cluster: int | None, cursor: str | None, li
     )
     if cluster is not None:
         query = query.where(run_members.c.cluster == cluster)
-    found = [Member(**row) for row in view.connection.execute(query.limit(limit + 1)).mappings()]
+    found = [_member(row) for row in view.connection.execute(query.limit(limit + 1))]
     return page_of(found, limit, lambda member: f"{member.cluster}-{member.rank}")
 
 
@@ -120,7 +127,11 @@ def members_with_pictures(view: View, run_id: int) -> Iterator[tuple[Member, Sto
     for row in view.connection.execute(
         _members(view, run_id, *_MEMBER, *picture_columns).join(pictures, clustered)
     ):
-        yield Member(**row._mapping), StoredPicture(*row[len(_MEMBER) :])
+        yield _member(row), StoredPicture(*row[len(_MEMBER) :])
+
+
+def _member(row: Sequence[Any]) -> Member:
+    return Member(**dict(zip(_MEMBER_FIELDS, row, strict=False)))
 
 
 def _members(view: View, run_id: int, *columns: Any) -> sa.Select[*tuple[Any, ...]]:

@@ -7,6 +7,7 @@ from deeptag.core.collections import AvailableModel, Collection, CollectionChang
 from deeptag.core.duplicates import SweepRequest
 from deeptag.core.fields import Page
 from deeptag.core.jobs import Job
+from deeptag.gateway.paging import paged
 from deeptag.gateway.parameters import Caller, Cursor, Limit, Name, Services, router_for
 from deeptag.storage import collections, spaces
 
@@ -53,14 +54,13 @@ def delete_collection(services: Services, caller: Caller, name: Name) -> None:
 
 
 @router.get("/models")
-def list_models() -> Page[AvailableModel]:
+def list_models(cursor: Cursor = None, limit: Limit = 100) -> Page[AvailableModel]:
     """The backbones that a collection can use."""
-    return Page(
-        items=[
-            AvailableModel(name=name, dimension=backbone.dimension, default=name == DEFAULT_BACKBONE)
-            for name, backbone in BACKBONES.items()
-        ]
-    )
+    models = [
+        AvailableModel(name=name, dimension=backbone.dimension, default=name == DEFAULT_BACKBONE)
+        for name, backbone in BACKBONES.items()
+    ]
+    return paged(models, cursor, limit)
 
 
 @router.post("/collections/{name}/models", status_code=202)

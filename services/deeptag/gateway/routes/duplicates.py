@@ -16,6 +16,7 @@ from deeptag.core.duplicates import (
 from deeptag.core.fields import Page
 from deeptag.core.jobs import Job
 from deeptag.gateway.forms import received
+from deeptag.gateway.paging import paged
 from deeptag.gateway.parameters import (
     NO_NUL,
     Caller,
@@ -83,13 +84,13 @@ def list_duplicate_pairs(
             and (pair.decision.verdict if pair.decision else "undecided") in shown
         )
 
-    return listing.paged(report.pairs, keep, cursor, limit)
+    return paged(report.pairs, cursor, limit, keep)
 
 
 @router.get(f"{DUPLICATES}/groups")
 def list_duplicate_groups(report: Found, cursor: Cursor = None, limit: Limit = 100) -> Page[Group]:
     """The versions of each photograph, with a suggested master."""
-    return listing.paged(report.groups, lambda group: True, cursor, limit)
+    return paged(report.groups, cursor, limit)
 
 
 @router.get(f"{DUPLICATES}/export.csv", **binary("text/csv"))

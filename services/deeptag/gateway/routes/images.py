@@ -8,6 +8,7 @@ from deeptag.core.fields import Page
 from deeptag.core.filters import Filter
 from deeptag.core.images import Image, ImageChange, Picture, StoredVector
 from deeptag.gateway.forms import json_field, validated
+from deeptag.gateway.paging import paged
 from deeptag.gateway.parameters import (
     Caller,
     Cursor,
@@ -114,11 +115,18 @@ def get_thumbnail(
 
 
 @router.get(f"{IMAGE}/versions")
-def list_versions(services: Services, caller: Caller, name: Name, image_id: PathId) -> Page[Picture]:
+def list_versions(
+    services: Services,
+    caller: Caller,
+    name: Name,
+    image_id: PathId,
+    cursor: Cursor = None,
+    limit: Limit = 100,
+) -> Page[Picture]:
     """Each picture that the image has had, oldest first."""
     with services.catalogue.view(caller, name) as view:
         stored = images.versions(view, image_id)
-    return Page(items=[Picture.model_validate(picture, from_attributes=True) for picture in stored])
+    return paged([Picture.model_validate(picture, from_attributes=True) for picture in stored], cursor, limit)
 
 
 @router.delete(f"{IMAGE}/versions", status_code=204)

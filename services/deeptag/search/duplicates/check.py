@@ -6,7 +6,7 @@ from pathlib import Path
 from deeptag.core.arrays import Vectors
 from deeptag.core.duplicates import Duplicate, DuplicateCheck
 from deeptag.core.images import Picture
-from deeptag.search.duplicates import tasks
+from deeptag.search.duplicates import decisions, tasks
 from deeptag.search.duplicates.candidates import Candidates
 from deeptag.search.duplicates.evidence import described, evidence, surest_first
 from deeptag.search.duplicates.findings import IDENTICAL, Finding
@@ -57,7 +57,9 @@ class Checker:
 
 def report(view: View, picture: Picture, found: Found, *, besides: int | None = None) -> DuplicateCheck:
     found = found | {picture.sha256 or "": IDENTICAL}
-    stored = images.pictures_by_content(view, found)[:_MOST_REPORTED]
+    stored = images.pictures_by_content(
+        view, found.keys() - decisions.declared_apart(view, picture.sha256 or "")
+    )[:_MOST_REPORTED]
     duplicates = []
     for other in stored:
         if other.image_id != besides:

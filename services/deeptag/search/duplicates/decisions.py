@@ -69,6 +69,15 @@ def within(view: View, other: View) -> list[StoredDecision]:
     return [StoredDecision(*row) for row in view.connection.execute(query)]
 
 
+def declared_apart(view: View, content: str) -> set[str]:
+    """The other contents of which this one is, by the latest decision, not a duplicate."""
+    about = (decisions.c.sha256_a == content) | (decisions.c.sha256_b == content)
+    here = (decisions.c.collection_a == view.id) | (decisions.c.collection_b == view.id)
+    rows = view.connection.execute(decisions.select().where(here, about).order_by(decisions.c.id))
+    verdicts = {row.sha256_b if row.sha256_a == content else row.sha256_a: row.verdict for row in rows}
+    return {other for other, verdict in verdicts.items() if verdict == "not_duplicate" and other != content}
+
+
 def preferred(view: View, other: View) -> dict[int, Signature]:
     current = preferences.c.version == tables.images.c.version
     query = sa.select(preferences).join(tables.images).where(view.visible | other.visible, current)

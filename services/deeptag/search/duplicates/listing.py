@@ -1,19 +1,13 @@
 """Reports as pages and as a table."""
 
-import itertools
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import astuple
-from typing import TypeVar
 
 from deeptag.core.duplicates import DuplicateImage, Pair
-from deeptag.core.fields import Page
 from deeptag.core.spreadsheets import Cell, csv_chunks
 from deeptag.search.duplicates.report import Report, report_of
 from deeptag.storage.catalogue import View
-from deeptag.storage.statements import cursor_numbers
-
-Item = TypeVar("Item")
 
 _REPORTS_CACHED = 4
 _SIDE = (
@@ -50,18 +44,6 @@ class Reports:
                 if len(self._cached) > _REPORTS_CACHED:
                     del self._cached[next(iter(self._cached))]
             return self._cached[state]
-
-
-def paged(items: Sequence[Item], keep: Callable[[Item], bool], cursor: str | None, limit: int) -> Page[Item]:
-    """The cursor is a place in the whole list, so deciding on a page's pairs does not shift the next page."""
-    (start,) = cursor_numbers(cursor or "0")
-    kept = list(
-        itertools.islice((place for place in range(start, len(items)) if keep(items[place])), limit + 1)
-    )
-    return Page(
-        items=[items[place] for place in kept[:limit]],
-        next_cursor=str(kept[-1]) if len(kept) > limit else None,
-    )
 
 
 def as_csv(report: Report) -> Iterator[bytes]:
