@@ -6,6 +6,9 @@ from PIL import Image, ImageFilter, ImageOps
 
 from benchmarks.duplicates import edits, props
 from deeptag.search.verification.comparison import compare
+from deeptag.search.verification.evidence import glances
+from deeptag.search.verification.verdict import is_obvious_copy
+from tests.search.verification import plain_edits
 from tests.search.verification.pictures import abstract, fingerprint, photo
 
 
@@ -87,3 +90,30 @@ def test_parallax_turns_a_skewed_copy_into_another_shot(parallax, expected):
     shifts = np.rint(parallax * props.noise((560, 440), 60, Random(0))).astype(int)
     from_aside = Image.fromarray(scene[rows, np.clip(columns + shifts, 0, 559)])
     assert relation(abstract(2), edits.skewed(from_aside, Random(0))) == expected
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_plain_pillow_edits_together_make_a_copy(seed):
+    rng, copy = Random(seed), photo()
+    for edit in plain_edits.some_edits(rng):
+        copy = edit(copy, rng)
+    assert relation(photo(), copy) == "copy"
+
+
+def test_a_skew_that_bends_straight_lines_is_a_copy():
+    corners = 50, 30, 0, 427, 640, 390, 570, 0
+    skewed = photo().transform(photo().size, Image.Transform.QUAD, corners, Image.Resampling.BICUBIC)
+    assert relation(photo(), skewed) == "copy"
+
+
+def test_a_view_from_well_aside_is_another_shot():
+    scene = np.asarray(abstract(2))
+    rows, columns = np.indices(scene.shape[:2])
+    shifts = np.rint(12 * props.noise((560, 440), 150, Random(0))).astype(int)
+    from_aside = Image.fromarray(scene[rows, np.clip(columns + shifts, 0, 559)])
+    assert relation(abstract(2), from_aside) == "another_shot"
+
+
+def test_a_slight_crop_is_settled_at_a_glance():
+    a, b = fingerprint(photo()), fingerprint(photo().crop((20, 10, 630, 420)))
+    assert is_obvious_copy(next(glances(a, b)))

@@ -1,11 +1,12 @@
-from itertools import combinations
+from itertools import combinations, product
 from random import Random
 
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 from benchmarks.duplicates import props, traps
 from deeptag.search.verification.comparison import compare
+from tests.search.verification import plain_edits
 from tests.search.verification.pictures import abstract, fingerprint, photo
 
 TRAPS = traps.WITH_SUBJECT | traps.WITHOUT_SUBJECT
@@ -52,3 +53,30 @@ def test_flat_pictures_are_no_match():
 
 def test_different_tiny_pictures_are_no_match():
     assert matches_among(abstract(seed).resize((64, 64)) for seed in range(8)) == []
+
+
+def test_plain_objects_on_one_textured_backdrop_are_no_match():
+    scenes = [abstract(1).copy(), abstract(1).copy()]
+    for scene, tone in zip(scenes, ("black", "beige"), strict=True):
+        ImageDraw.Draw(scene).ellipse((220, 160, 340, 280), tone)
+    assert matches_among(scenes) == []
+
+
+def test_a_chart_that_matches_its_own_mirror_image_is_no_match():
+    sheets = [Image.new("RGB", (640, 480)) for _ in range(3)]
+    for seed, sheet in enumerate(sheets):
+        sheet.paste(abstract(seed).resize((320, 320)), (60, 50))
+        rng = Random(4)
+        for row, column in product(range(6), range(4)):
+            left, top = 420 + 50 * column, 40 + 50 * row
+            sheet.paste(props.colour(rng), (left, top, left + 42, top + 42))
+    assert matches_among(sheets) == []
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_large_watermark_on_soft_pictures_is_no_match(seed):
+    soft = (ImageOps.fit(image, (640, 480)) for image in (photo(), photo("flower"), abstract(1)))
+    marked = (
+        plain_edits.overprinted(image.filter(ImageFilter.GaussianBlur(12)), Random(seed)) for image in soft
+    )
+    assert matches_among(marked) == []

@@ -62,10 +62,7 @@ def glances(a: Fingerprint, b: Fingerprint) -> Iterator[Evidence]:
         if not glance:
             continue
         promising = glance.agreement.likeness > 0.4 and glance.agreement.extent > 0.12
-        if rank == 0 and alignment.support >= WELL_SUPPORTED:
-            yield glance
-        # A chart or a tiled watermark also matches itself shifted or mirrored, with the subjects left outside.
-        elif promising and glance.coverage > 0.55:
+        if (rank == 0 and alignment.support >= WELL_SUPPORTED) or (promising and glance.coverage > 0.55):
             yield glance
 
 

@@ -11,7 +11,7 @@ from deeptag.search.verification.overlay import Overlay
 
 GRID = 16
 MIN_TRACKS = 12
-MAX_PATCH_ERROR = 30  # Of patches whose mean contrast is 45: a correlation of about 0.75.
+MAX_PATCH_ERROR = 0.72  # Of the contrast of the fainter patch: a correlation of about 0.75.
 
 
 @dataclass(frozen=True)
@@ -51,11 +51,15 @@ def tracks(overlay: Overlay) -> tuple[Points, Points]:
     ends, followed, errors = cv2.calcOpticalFlowPyrLK(
         a, b, starts, starts.copy(), winSize=(16, 16), maxLevel=1, criteria=stop, minEigThreshold=0.05
     )
-    good = (followed.ravel() > 0) & (errors.ravel() < MAX_PATCH_ERROR)
-    # Noisy patches and straight edges slide, so keep the surest where there are plenty.
     columns, rows = starts.astype(int).T
+    contrast = np.minimum(
+        *(cv2.blur(cv2.absdiff(plane, np.full_like(plane, 128)), (16, 16)) for plane in (a, b))
+    )
+    errors = np.where(followed, errors, np.inf).ravel()
+    good = errors < MAX_PATCH_ERROR * contrast[rows, columns]
+    # Noisy patches and straight edges slide, so keep the surest where there are plenty.
     grip = np.sqrt(np.maximum(cv2.cornerMinEigenVal(a, 15)[rows, columns], 1e-9))
-    ranked = np.flatnonzero(good)[np.argsort(errors.ravel()[good] / grip[good], kind="stable")]
+    ranked = np.flatnonzero(good)[np.argsort(errors[good] / grip[good], kind="stable")]
     best = ranked[: max(2 * MIN_TRACKS, round(0.7 * len(ranked)))]
     return starts[best], ends[best]
 

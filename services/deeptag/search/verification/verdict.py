@@ -5,10 +5,11 @@ from typing import Literal
 
 from deeptag.search.verification.edges import CELL
 from deeptag.search.verification.evidence import CLOSE_AREA, WELL_SUPPORTED, Evidence
+from deeptag.search.verification.tones import retouched
 
 Relation = Literal["copy", "another_shot"]
 
-DRIFT = 0.145  # Pixels; what resampling and compression leave.
+DRIFT = 0.135  # Pixels; what resampling and compression leave.
 GRAIN = 0.06  # Grey levels; below this the ground is flat.
 
 
@@ -44,7 +45,8 @@ def relation_shown(evidence: Evidence) -> Relation | None:
     if one_exposure and _differs_only_by_edits(evidence):
         return None if _is_another_sheet(evidence) else "copy"
     # What lies exactly in place and leaves much unexplained is an overlay on two pictures, not a second view.
-    needed = 0.65 if one_exposure else 0.4
+    in_place = one_exposure or evidence.fit is None or evidence.fit.bend < 0.5
+    needed = 0.65 if in_place else 0.4
     if (
         evidence.support >= 25
         and agreement.likeness > 0.62
@@ -86,14 +88,14 @@ def confidence(evidence: Evidence) -> float:
 def shares_the_subject(evidence: Evidence) -> bool:
     """And not merely a watermark, caption, chart, frame or backdrop."""
     agreement = evidence.agreement
-    if agreement.extent < 0.15 or agreement.gap > 0.85 or agreement.conflict > 0.25:
+    if agreement.gap > (0.6 if agreement.extent < 0.3 else 0.85) or agreement.conflict > 0.25:
         return False
-    if agreement.extent < 0.3 and agreement.gap > 0.6:
-        return False
-    if agreement.core < 0.12:
+    if agreement.core < 0.12 or agreement.extent < 0.15:
         # A crop can have its subject to one side. What surrounds a blank middle is a frame.
-        aside = agreement.extent > 0.25 and agreement.lopsidedness > 0.08 and agreement.gap < 0.2
-        return aside and evidence.ground.tone_likeness > 0.97
+        enough = agreement.extent > (0.25 if evidence.same_framing else 0.1)
+        aside = enough and agreement.lopsidedness > 0.08 and agreement.gap < 0.2
+        cropped_alike = not evidence.same_framing and agreement.retoned < 0.03
+        return aside and (cropped_alike or evidence.ground.tone_likeness > 0.97)
     return not _has_another_object(evidence) and not _shares_only_an_emblem(evidence)
 
 
@@ -102,7 +104,7 @@ def _has_another_object(evidence: Evidence) -> bool:
     agreement = evidence.agreement
     if agreement.peak < 0.93:
         return False
-    small_object = agreement.spot > (0.2 if agreement.conflict > 0.07 or agreement.blot > 0.5 else 0.26)
+    small_object = agreement.spot > (0.22 if agreement.conflict > 0.07 or agreement.blot > 0.5 else 0.26)
     return (
         (agreement.conflict > 0.12 and (agreement.gap > 0.5 or agreement.core < 0.6))
         or (agreement.conflict > 0.07 and agreement.core < 0.25)
@@ -112,10 +114,16 @@ def _has_another_object(evidence: Evidence) -> bool:
 
 
 def _shares_only_an_emblem(evidence: Evidence) -> bool:
-    """Differing margins could be a mount, but a mount changes the framing."""
+    """Differing margins could be a mount, but that changes the framing, or lettering, but that has gaps."""
     rows, columns = evidence.agreement.window
-    uncovered = (rows.stop - rows.start) * (columns.stop - columns.start) * CELL**2
-    return evidence.same_framing and uncovered < 0.45 * evidence.overlay.inside.size
+    a, b = (grey[::CELL, ::CELL] for grey in evidence.overlay.greys)
+    inside = evidence.overlay.inside[::CELL, ::CELL] > 0
+    margins = inside.copy()
+    margins[rows, columns] = False
+    if not evidence.same_framing or margins.sum() < 0.55 * inside.sum():
+        return False
+    emblem = inside & ~margins
+    return not emblem.any() or bool(retouched(a, b, emblem, distinct=0)[margins].mean() > 0.4)
 
 
 def _differs_only_by_edits(evidence: Evidence) -> bool:

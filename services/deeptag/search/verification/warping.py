@@ -16,7 +16,7 @@ MAX_MISS = 1 / 500
 def bowed(overlay: Overlay) -> Overlay | None:
     """By one smooth curve, as an editor's four-corner distortion or lens correction does it."""
     rows, columns = np.indices(overlay.inside.shape, np.float32)
-    terms = _quadratic_terms(columns / columns.shape[1], rows / rows.shape[0])
+    terms = _quadratic_terms(columns / columns.max(), rows / rows.max())
     weights, result = np.zeros((6, 2)), overlay
     for _ in range(2):  # The corners are too far off to be followed until the rest has been bent.
         starts, ends = tracks(result)
