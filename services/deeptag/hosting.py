@@ -1,10 +1,12 @@
 """Running a gateway on a socket."""
 
+import asyncio
 import secrets
 import socket
 import threading
 import time
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager
 
 import uvicorn
@@ -50,7 +52,17 @@ def answering(
         timeout_graceful_shutdown=_DRAIN_SECONDS,
     )
     server = uvicorn.Server(config)
-    thread = threading.Thread(target=server.run, args=([listener],), name="gateway", daemon=True)
+    stop: Future[None] = Future()
+
+    async def serve() -> None:
+        serving = asyncio.create_task(server.serve([listener]))
+        await asyncio.wait([serving, asyncio.wrap_future(stop)], return_when=asyncio.FIRST_COMPLETED)
+        # A command has no request left, and need not wait out the pauses of an orderly stop.
+        if drain or serving.done():
+            server.should_exit = True
+            await serving
+
+    thread = threading.Thread(target=asyncio.run, args=[serve()], name="gateway", daemon=True)
     thread.start()
     try:
         while not server.started:
@@ -59,10 +71,9 @@ def answering(
             time.sleep(0.002)
         yield _url_of(listener)
     finally:
-        server.should_exit = True
-        # A command has no request left, and need not wait out uvicorn's pauses.
-        if drain:
-            thread.join()
+        stop.set_result(None)
+        # A loop that is still running while the interpreter exits can crash it.
+        thread.join(_DRAIN_SECONDS + 1 if drain else 2)
 
 
 def listen(host: str, port: int) -> socket.socket:

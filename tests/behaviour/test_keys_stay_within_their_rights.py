@@ -149,6 +149,19 @@ def test_a_restricted_image_is_in_no_answer_until_it_is_released(
     assert all_that_is_seen() == {True}
 
 
+def test_a_jobs_failures_are_for_its_starter_and_for_those_who_see_everything(
+    client, collection, folder, as_holder
+):
+    (folder / "secret.jpg").touch()
+    starter = as_holder(role="curate")
+    job = starter.wait(starter.import_folders(collection, [folder]))
+    assert [failure.filename for failure in job.result.failed] == ["secret.jpg"]
+    assert client.job(job.id) == job
+    assert [(seen.status, seen.result) for seen in as_holder(role="read").jobs(collection)] == [
+        ("succeeded", None)
+    ]
+
+
 def test_a_key_is_kept_only_as_a_hash_and_revoking_it_acts_at_once(gateway, client, tmp_path):
     issued = client.issue_key(NewKey(holder="Website", role="read"))
     holder = Client(gateway.url, issued.key)

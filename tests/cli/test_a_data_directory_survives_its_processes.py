@@ -68,7 +68,7 @@ def test_an_index_starts_from_its_snapshot_and_rebuilds_if_that_is_bad(tmp_path)
             for hit in run_json("search", "c", "--id", 1, "--no-verify", "--data", data)["results"][0]["hits"]
         ]
 
-    run_json("add", "c", save_vectors(tmp_path / "v.npz", vectors), "--data", data)
+    run_json("add", "c", save_vectors(tmp_path / "v.npz", vectors), "--model", "dinov2-small", "--data", data)
     before = nearest()
     (snapshot,) = data.glob("blobs/snapshots/*/*")
     run_json("image", "delete", "c", before[0], "--data", data)

@@ -97,6 +97,14 @@ def test_duplicates_are_listed_and_a_table_is_never_overwritten_unasked(deeptag,
     assert len(deeptag("duplicates", "c")["pairs"]) == 3
 
 
+def test_a_deleted_image_stays_deleted_until_its_file_is_named(deeptag, photos):
+    deeptag("add", "tidied", photos / "Flower")
+    deeptag("image", "delete", "tidied", deeptag("images", "tidied")["items"][0]["id"])
+    again = deeptag("add", "tidied", photos / "Flower")
+    assert (again["added"], again["unchanged"], again["skipped"][0]["filename"]) == (0, 1, "flower-000.jpg")
+    assert deeptag("add", "tidied", photos / "Flower" / "flower-000.jpg")["added"] == 1
+
+
 def test_embedded_vectors_load_into_another_collection(deeptag, photos, tmp_path):
     deeptag("embed", photos / "Temple", photos / "Flower", "--model", "resnet50", "--out", tmp_path / "v.npz")
     with np.load(tmp_path / "v.npz") as file:

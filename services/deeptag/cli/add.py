@@ -16,6 +16,7 @@ from deeptag.core.collections import CollectionChange
 from deeptag.core.errors import Conflict, InvalidInput, NotFound, TooLarge
 from deeptag.core.fields import Precision
 from deeptag.core.ingestion import (
+    WAS_DELETED,
     BackfillResult,
     Failure,
     FolderImport,
@@ -178,9 +179,15 @@ def _upload(session: Session, collection: str, paths: Sequence[Path], request: F
     changed: list[FoundFile] = []
     for start in range(0, len(files), limits.FILTER_VALUES):
         described = {file: offered(file) for file in files[start : start + limits.FILTER_VALUES]}
-        known = session.client.known_sources(collection, list(described.values())).unchanged
-        changed += [file for file, given in described.items() if given.source not in known]
-    result.unchanged = len(files) - len(changed)
+        known = session.client.known_sources(collection, list(described.values()))
+        deleted = set(known.deleted)
+        for file, given in described.items():
+            if given.source in known.unchanged:
+                result.unchanged += 1
+            elif given.source in deleted and not file.named:
+                result.skipped.append(Failure.at(file.path, WAS_DELETED))
+            else:
+                changed.append(file)
 
     def send(batch: Sequence[FoundFile]) -> UploadedBatch:
         details = [ImageDetails(**vars(offered(file))) for file in batch]

@@ -8,7 +8,7 @@ from deeptag.core.box import Box
 from deeptag.core.clustering import ClusteringRequest, Member, Run, RunWithClusters
 from deeptag.core.collections import AvailableModel, Collection, CollectionChange, DuplicatePolicy
 from deeptag.core.duplicates import DuplicateCheck, Group, NewDecision, Pair, Relation, Signature, Verdict
-from deeptag.core.errors import Conflict, DeepTagError, InvalidInput, error_of_kind
+from deeptag.core.errors import Conflict, DeepTagError, InvalidInput, Overloaded, Unavailable, error_of_kind
 from deeptag.core.fields import Precision
 from deeptag.core.filters import Filter
 from deeptag.core.images import Image, ImageChange, Picture, StoredVector
@@ -30,6 +30,7 @@ FilterLike = Filter | Mapping[str, Any]
 Tags = Sequence[str | TagSpec]
 
 _LONGEST_POLL_SECONDS = 0.2
+_OUTAGE_SECONDS = 120
 
 
 class Client:
@@ -339,11 +340,16 @@ class Client:
         return self._connection.call(Job, "POST", route("jobs", job_id, "resume"))
 
     def wait(self, job: Job, on_progress: Callable[[Job], object] = lambda job: None) -> Job:
-        """Until it has finished, in whatever way."""
-        started = time.monotonic()
+        """Until it has finished, in whatever way. Jobs outlast an outage, so this waits through a short one."""
+        started = last_answer = time.monotonic()
         while not job.finished:
             time.sleep(min(_LONGEST_POLL_SECONDS, 0.01 + (time.monotonic() - started) / 20))
-            job = self.job(job.id)
+            try:
+                job, last_answer = self.job(job.id), time.monotonic()
+            except (Unavailable, Overloaded):
+                if time.monotonic() - last_answer > _OUTAGE_SECONDS:
+                    raise
+                time.sleep(1)
             on_progress(job)
         return job
 

@@ -85,6 +85,9 @@ class FolderImport(Request):
     """Keep a copy of each master, so that it can be fetched while its drive is away."""
 
 
+WAS_DELETED = "its image was deleted from the collection; to add it again, name the file itself"
+
+
 class ImportResult(Record):
     added: int
     """New pictures, counting the `replaced` ones."""
@@ -93,7 +96,7 @@ class ImportResult(Record):
     unchanged: int
     failed: list[Failure]
     skipped: list[Failure] = []
-    """Files in a folder that are neither named like an image nor begin like one."""
+    """Files in a folder that are not images, or whose images were deleted from the collection."""
     flagged: int = 0
     """New pictures that duplicate a stored one, under the collection policy `flag`."""
 
@@ -122,6 +125,8 @@ class OfferedFiles(Request):
 class KnownSources(Record):
     unchanged: dict[str, int]
     """The image id of each source that is stored with that stamp."""
+    deleted: list[str] = []
+    """Sources whose image was deleted, and which have not changed since."""
 
 
 class BackfillResult(Record):

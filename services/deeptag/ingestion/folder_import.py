@@ -8,7 +8,7 @@ from pathlib import Path
 from deeptag.core.errors import DeepTagError, UnreadableImage
 from deeptag.core.fields import Label, Record
 from deeptag.core.images import Tags
-from deeptag.core.ingestion import FolderImport, ImageDetails, ImportResult, Outcome
+from deeptag.core.ingestion import WAS_DELETED, FolderImport, ImageDetails, ImportResult, Outcome
 from deeptag.core.scope import Scope
 from deeptag.core.sources import BUCKET_SCHEME, path_from
 from deeptag.core.tags import TagSpec
@@ -117,6 +117,7 @@ def _changed(
     for batch in batches(part.files, 2000):
         with job.view() as view:
             stored = images.pictures_by_source(view, (file.source for file in batch))
+            deleted = images.stamps_when_deleted(view, {file.source for file in batch} - stored.keys())
         labelled: list[tuple[int, TagSpec]] = []
         changed = []
         for file in batch:
@@ -131,6 +132,8 @@ def _changed(
                 # What this import stored before an interruption is still its own work.
                 own: Outcome = "added" if earlier.version == 1 else "replaced"
                 result.count(own if earlier.job_id == part.import_id else "unchanged")
+            elif deleted.get(file.source) == file.stamp and not file.named:
+                result.skipped.append(failure_at(file.source, WAS_DELETED))
             else:
                 changed.append((file, earlier))
         if labelled:

@@ -21,6 +21,8 @@ class FoundFile:
     """Between the folder that was named and the file."""
     size: int
     stamp: str
+    named: bool
+    """It was given by its own path, not found in a folder."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,5 +106,7 @@ def _judged(path: Path, parts: tuple[str, ...], status: os.stat_result) -> Found
     if not stat.S_ISREG(status.st_mode):
         return _PassedOver(path, "it is not a regular file", is_failure=expected)
     if expected or has_image_signature(path):
-        return FoundFile(path, tuple(map(printable, parts[:-1])), status.st_size, stamp_of(status))
+        return FoundFile(
+            path, tuple(map(printable, parts[:-1])), status.st_size, stamp_of(status), named=not parts
+        )
     return _PassedOver(path, "it is not an image", is_failure=False)

@@ -20,6 +20,7 @@ class SourceFile:
     source: str
     stamp: str
     folders: tuple[str, ...]
+    named: bool
 
 
 def failure_at(source: str, reason: str) -> Failure:
@@ -68,7 +69,7 @@ class ImportSources:
         folders = [path_from(location) for location in locations if not location.startswith(BUCKET_SCHEME)]
         walk = FolderWalk(permitted=lambda path: self.permits(scope, path))
         for found in walk.images(folders, result.failed, result.skipped):
-            yield SourceFile(found.path.as_uri(), found.stamp, found.folders)
+            yield SourceFile(found.path.as_uri(), found.stamp, found.folders, found.named)
         prefixes = [location for location in locations if location.startswith(BUCKET_SCHEME)]
         yield from {
             file.source: file for prefix in prefixes for file in self._objects(prefix, result)
@@ -87,7 +88,7 @@ class ImportSources:
                     if not any(map(is_litter, parts)):
                         result.skipped.append(failure_at(found.uri, "it is not named like an image"))
                 elif not any(map(is_litter, parts)):
-                    yield SourceFile(found.uri, found.stamp, tuple(parts[:-1]))
+                    yield SourceFile(found.uri, found.stamp, tuple(parts[:-1]), named=found.uri == prefix)
             if not any_found:
                 raise UnreadableImage("there is no object under it")
         except UnreadableImage as error:

@@ -6,14 +6,17 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from deeptag.core import tracing
+from deeptag.core.clustering import ClusteringResult
+from deeptag.core.duplicates import SweepResult
 from deeptag.core.errors import Conflict, NotFound
 from deeptag.core.fields import Page
-from deeptag.core.jobs import UNFINISHED, Job
+from deeptag.core.jobs import UNFINISHED, Job, JobError
+from deeptag.core.scope import Scope
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.statements import cursor_numbers, new_ids, now, page_of
 from deeptag.storage.tables import jobs
 
-_REPORTED = sa.select(*(jobs.c[name] for name in Job.model_fields if name in jobs.c))
+_REPORTED = sa.select(*(jobs.c[name] for name in Job.model_fields if name in jobs.c), jobs.c.scope)
 _WAITING = {"status": "queued", "stop_requested": False, "finished_at": None, "error": None, "result": None}
 
 
@@ -33,7 +36,18 @@ def get(view: View, job_id: int) -> Job:
     ).first()
     if row is None:
         raise NotFound(f"there is no job {job_id}")
-    return Job(**row._mapping, collection=view.name)
+    return _reported(view, row)
+
+
+def _reported(view: View, row: sa.Row[*tuple[Any, ...]]) -> Job:
+    job = Job(**row._mapping, collection=view.name)
+    if not (view.scope.sees_restricted or view.scope == Scope.model_validate(row.scope)):
+        # Another caller's results and errors may name restricted images.
+        job.result = job.result if isinstance(job.result, ClusteringResult | SweepResult) else None
+        job.error = job.error and JobError(
+            kind=job.error.kind, detail="only whoever started the job may see why"
+        )
+    return job
 
 
 def waiting(view: View, kind: str, request: BaseModel) -> Job | None:
@@ -52,7 +66,7 @@ def page(view: View, cursor: str | None, limit: int) -> Page[Job]:
     query = query.order_by(jobs.c.id.desc()).limit(limit + 1)
     if cursor:
         query = query.where(jobs.c.id < cursor_numbers(cursor)[0])
-    found = [Job(**row._mapping, collection=view.name) for row in view.connection.execute(query)]
+    found = [_reported(view, row) for row in view.connection.execute(query)]
     return page_of(found, limit, lambda job: job.id)
 
 

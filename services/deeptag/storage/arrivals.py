@@ -69,7 +69,9 @@ def recognise(edit: Edit, files: Sequence[OfferedFile]) -> KnownSources:
         if (picture := stored.get(UPLOAD_SCHEME + file.source)) and picture.stamp == file.stamp
     ]
     tags.offer(edit, [(image_id, tag) for file, image_id in unchanged for tag in file.tags])
-    return KnownSources(unchanged={file.source: image_id for file, image_id in unchanged})
+    stamps = images.stamps_when_deleted(edit, {UPLOAD_SCHEME + file.source for file in files} - stored.keys())
+    deleted = [file.source for file in files if stamps.get(UPLOAD_SCHEME + file.source) == file.stamp]
+    return KnownSources(unchanged={file.source: image_id for file, image_id in unchanged}, deleted=deleted)
 
 
 def record(

@@ -13,7 +13,7 @@ from deeptag.core.images import Image, Picture
 from deeptag.storage import filtering, tags
 from deeptag.storage.catalogue import View
 from deeptag.storage.statements import batches, cursor_numbers, page_of
-from deeptag.storage.tables import image_objects, images, pictures
+from deeptag.storage.tables import deleted_sources, image_objects, images, pictures
 
 CURRENT = images.join(
     pictures, (pictures.c.image_id == images.c.id) & (pictures.c.version == images.c.version)
@@ -141,6 +141,17 @@ def pictures_by_id(view: View, image_ids: Iterable[int]) -> dict[int, StoredPict
 def pictures_by_source(view: View, sources: Iterable[str]) -> dict[str, StoredPicture]:
     found = (current_pictures(view, images.c.source.in_(batch)) for batch in batches(sources))
     return {stored.source: stored for batch in found for stored in batch if stored.source}
+
+
+def stamps_when_deleted(view: View, sources: Iterable[str]) -> dict[str, str]:
+    query = sa.select(deleted_sources.c.source, deleted_sources.c.stamp).where(
+        deleted_sources.c.collection_id == view.id
+    )
+    found = (
+        view.connection.execute(query.where(deleted_sources.c.source.in_(batch)))
+        for batch in batches(sources)
+    )
+    return {source: stamp for rows in found for source, stamp in rows}
 
 
 def pictures_by_content(view: View, digests: Iterable[str]) -> list[StoredPicture]:

@@ -102,7 +102,7 @@ def with_clusters(view: View, run_id: int, members_each: int | None) -> RunWithC
         .order_by(None)
         .group_by(run_members.c.cluster)
     )
-    sizes = dict(view.connection.execute(counted).tuples().all())
+    sizes = dict(view.connection.execute(counted).all())
     clusters = []
     for number in range(1, run.k + 1):
         query = _members(view, run_id, *_MEMBER).where(run_members.c.cluster == number).limit(members_each)

@@ -97,6 +97,15 @@ images = Table(
     sa.UniqueConstraint("collection_id", "source"),
 )
 
+# Files whose images someone deleted, so that the next import of their folder does not bring them back.
+deleted_sources = Table(
+    "deleted_sources",
+    schema,
+    _owner("collection_id", "collections", primary_key=True),
+    Column("source", Text, primary_key=True),
+    _required("stamp", Text),
+)
+
 pictures = Table(
     "pictures",
     schema,

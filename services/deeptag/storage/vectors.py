@@ -56,9 +56,7 @@ def fill(edit: Edit, space: Space, made: Mapping[StoredPicture, Vectors], precis
     if edit.connection.scalar(sa.select(spaces.c.id).where(spaces.c.id == space.id)) is None:
         raise Conflict(f"'{space.model}' was removed from '{edit.name}' meanwhile")
     open_to_it = images.c.id.in_([picture.image_id for picture in made]) & lacking(space.id)
-    current = dict(
-        edit.connection.execute(sa.select(images.c.id, images.c.version).where(open_to_it)).tuples().all()
-    )
+    current = dict(edit.connection.execute(sa.select(images.c.id, images.c.version).where(open_to_it)).all())
     kept = [picture for picture in made if current.get(picture.image_id) == picture.version]
     pictures = [(picture.image_id, picture.version) for picture in kept]
     add(edit, space.id, pictures, [made[picture] for picture in kept], precision)

@@ -114,6 +114,14 @@ def upgrade() -> None:
     op.create_index("ix_decisions_collection_a", "decisions", ["collection_a"])
     op.create_index("ix_decisions_collection_b", "decisions", ["collection_b"])
     op.create_table(
+        "deleted_sources",
+        sa.Column("collection_id", KEY, nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("stamp", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["collection_id"], ["collections.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("collection_id", "source"),
+    )
+    op.create_table(
         "images",
         sa.Column("id", KEY, autoincrement=False, nullable=False),
         sa.Column("collection_id", KEY, nullable=False),
