@@ -45,6 +45,8 @@ def create_app(backend: Backend, fixed_keys: Mapping[str, Scope]) -> FastAPI:
         description=_DESCRIPTION,
         docs_url=None,
         redoc_url=None,
+        # Or it would start exporting to wherever OpenTelemetry's variables in the environment point.
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     app.state.backend = backend
     for routes in (

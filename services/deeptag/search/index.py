@@ -11,6 +11,9 @@ from deeptag.core.arrays import Ids, Vectors
 from deeptag.core.geometry import unit
 from deeptag.search.gpu_mirror import Copier, GpuMirror, gpu_copier
 
+_THREADS = faiss.omp_get_max_threads()
+_WORK_WORTH_THREADS = 20_000_000
+
 
 class VectorIndex:
     """Searches may overlap each other, but not a write; the owner sees to that."""
@@ -70,6 +73,9 @@ class VectorIndex:
         # A GPU index may ignore a selector without saying so, so a restricted search stays on the CPU.
         if among is None and self._mirror and (found := self._mirror.search(queries, k)):
             return found
+        # Waking another thread takes longer than scanning a small index. The setting is this thread's own.
+        work = len(queries) * self._index.ntotal * self._index.d
+        faiss.omp_set_num_threads(_THREADS if work > _WORK_WORTH_THREADS else 1)
         selector = None if among is None else faiss.IDSelectorBatch(np.array(among, np.int64))
         cosines, ids = self._index.search(queries, k, params=faiss.SearchParameters(sel=selector))
         return cosines, ids

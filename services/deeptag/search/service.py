@@ -57,12 +57,12 @@ class SearchService:
                 raise InvalidInput(f"'{space.model}' embeds pictures only, so it cannot be searched by text")
             if query.image_id is None:
                 return self._hits(view, space, _checked(query.vector or [], space), None, query)
-            picture = images.picture(view, query.image_id)
             if query.box:
-                part = self._pictures.of_stored(view, space, picture, query.box)
+                part = self._pictures.of_stored(view, space, images.picture(view, query.image_id), query.box)
                 return self._hits(view, space, part.vectors[space.model], part.preview, query, query.image_id)
             vector = np.array(vectors.stored(view, space, query.image_id).vector, np.float32)
-            return self._hits(view, space, vector, picture.preview, query, query.image_id)
+            preview = images.picture(view, query.image_id).preview if query.verify else None
+            return self._hits(view, space, vector, preview, query, query.image_id)
 
     def search_upload(self, scope: Scope, name: str, upload: Upload, options: SearchOptions) -> Hits:
         with self._catalogue.view(scope, name) as view:

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
@@ -16,16 +16,18 @@ from deeptag.core.scope import Role, Scope
 from deeptag.storage import audit
 from deeptag.storage.database import Database
 from deeptag.storage.migrations import is_current
-from deeptag.storage.statements import insert_all
-from deeptag.storage.tables import changes, collections, images
+from deeptag.storage.statements import insert_all, json_list
+from deeptag.storage.tables import changes, collections, images, spaces
 
 ChangeKind = Literal["embedded", "edited", "deleted", "fingerprinted"]
 
-_FIND = {
+_BY_KEY = {
     kind: collections.select().where(column == sa.bindparam("key"))
     for kind, column in ((str, collections.c.name), (int, collections.c.id))
 }
-_LOCK = {kind: query.with_for_update(key_share=True) for kind, query in _FIND.items()}
+_SPACES = sa.select(json_list(*spaces.c)).where(spaces.c.collection_id == collections.c.id).scalar_subquery()
+_FIND = {kind: query.add_columns(_SPACES.label("space_rows")) for kind, query in _BY_KEY.items()}
+_LOCK = {kind: query.with_for_update(key_share=True) for kind, query in _BY_KEY.items()}
 
 
 @dataclass
@@ -40,12 +42,13 @@ class View:
     duplicate_policy: DuplicatePolicy
     last_change: int
     created_at: datetime
+    space_rows: list[list[Any]] | None = None
+    """Read with the collection, to save a search a round trip. An edit, which may change them, has none."""
 
     @property
     def visible(self) -> sa.ColumnElement[bool]:
         """The condition on `images` that every query for them includes."""
-        ours = images.c.collection_id == self.id
-        return ours if self.scope.sees_restricted else ours & ~images.c.restricted
+        return _visible_in(self.id, self.scope.sees_restricted)
 
     def changed_since(self, change: int, *kinds: ChangeKind) -> list[int]:
         query = sa.select(changes.c.image_id).where(
@@ -119,6 +122,16 @@ class Catalogue:
         if collection_id is None:
             raise NotFound(f"there is no {table.name.removesuffix('s')} {row_id}")
         return collection_id
+
+
+def for_each_scope(query: sa.Select[*tuple[Any, ...]]) -> dict[bool, sa.Select[*tuple[Any, ...]]]:
+    """For a query that every search makes: built once, by `sees_restricted`, and taking the parameter `collection`."""
+    return {sees: query.where(_visible_in(sa.bindparam("collection"), sees)) for sees in (False, True)}
+
+
+def _visible_in(collection_id: int | sa.BindParameter[int], sees_restricted: bool) -> sa.ColumnElement[bool]:
+    ours = images.c.collection_id == collection_id
+    return ours if sees_restricted else ours & ~images.c.restricted
 
 
 def within(scope: Scope) -> sa.ColumnElement[bool]:

@@ -11,8 +11,8 @@ from deeptag.core.fields import Page
 from deeptag.core.filters import Filter
 from deeptag.core.images import Image, Picture
 from deeptag.storage import filtering, tags
-from deeptag.storage.catalogue import View
-from deeptag.storage.statements import batches, cursor_numbers, page_of
+from deeptag.storage.catalogue import View, for_each_scope
+from deeptag.storage.statements import batches, cursor_numbers, json_list, page_of
 from deeptag.storage.tables import deleted_sources, image_objects, images, pictures
 
 CURRENT = images.join(
@@ -20,10 +20,15 @@ CURRENT = images.join(
 )
 
 _PICTURE = [pictures.c[name] for name in Picture.model_fields]
-_IMAGES = sa.select(*(column for column in images.c if column.name != "version"), *_PICTURE).select_from(
-    CURRENT
-)
-_OBJECTS = image_objects.select().where(image_objects.c.image_id.in_(sa.bindparam("ids", expanding=True)))
+_OBJECTS = sa.select(json_list(image_objects.c.name)).where(image_objects.c.image_id == images.c.id)
+# Tags and objects come in the same statement, since each further one is a round trip in a cluster.
+_IMAGES = sa.select(
+    *(column for column in images.c if column.name in Image.model_fields and column.name != "version"),
+    *_PICTURE,
+    tags.OF_IMAGE.label("tags"),
+    _OBJECTS.scalar_subquery().label("objects"),
+).select_from(CURRENT)
+_BY_IDS = for_each_scope(_IMAGES.where(images.c.id.in_(sa.bindparam("ids", expanding=True))))
 
 
 @dataclass(frozen=True)
@@ -81,12 +86,11 @@ def get(view: View, image_id: int) -> Image:
 
 def by_ids(view: View, image_ids: Iterable[int], wanted: Filter | None = None) -> dict[int, Image]:
     """Those of them that exist, are visible and match."""
-    query = _IMAGES.where(filtering.matching(view, wanted, few=True))
-    return {
-        image.id: image
-        for batch in batches(image_ids)
-        for image in _described(view, query.where(images.c.id.in_(batch)))
-    }
+    query = _BY_IDS[view.scope.sees_restricted]
+    if wanted is not None:
+        query = query.where(filtering.matching(view, wanted, few=True))
+    found = (_described(view, query, ids=batch, collection=view.id) for batch in batches(image_ids))
+    return {image.id: image for batch in found for image in batch}
 
 
 def page(view: View, wanted: Filter | None, cursor: str | None, limit: int) -> Page[Image]:
@@ -169,13 +173,11 @@ def ids_by_filename(view: View, filenames: Iterable[str]) -> dict[str, list[int]
     return found
 
 
-def _described(view: View, query: sa.Select[*tuple[Any, ...]]) -> list[Image]:
-    rows = view.connection.execute(query).mappings().all()
-    ids = [row["id"] for row in rows]
-    tagged = tags.of_images(view, ids)
-    shown: dict[int, list[str]] = {}
-    for image_id, name in view.connection.execute(_OBJECTS, {"ids": ids}):
-        shown.setdefault(image_id, []).append(name)
+def _described(view: View, query: sa.Select[*tuple[Any, ...]], **parameters: Any) -> list[Image]:
+    result = view.connection.execute(query, parameters)
+    names = list(result.keys())
+    found = (dict(zip(names, row, strict=True)) for row in result)
     return [
-        Image(**row, tags=tagged.get(row["id"], []), objects=sorted(shown.get(row["id"], []))) for row in rows
+        Image(**row | {"tags": tags.from_json(row["tags"]), "objects": sorted(row["objects"] or ())})
+        for row in found
     ]

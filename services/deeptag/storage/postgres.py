@@ -1,6 +1,8 @@
 import hashlib
+import selectors
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import psycopg
 import sqlalchemy as sa
@@ -36,18 +38,18 @@ class PostgresDatabase:
 
     def __init__(self, conninfo: str) -> None:
         def engine(isolation_level: str, size: int) -> sa.Engine:
-            return sa.create_engine(
+            made = sa.create_engine(
                 "postgresql+psycopg://",
                 creator=lambda: psycopg.connect(conninfo),
                 isolation_level=isolation_level,
                 pool_size=size,
                 max_overflow=12,
                 pool_timeout=10,
-                # Or the first calls after a restart of the server would fail, however long ago that was.
-                pool_pre_ping=True,
                 pool_use_lifo=True,
                 hide_parameters=True,
             )
+            sa.event.listen(made, "checkout", _refuse_if_closed)
+            return made
 
         # Apart, so that readers who go on to write cannot use up the connections that they need for it.
         self._readers = engine("REPEATABLE READ", 4)
@@ -81,6 +83,14 @@ class PostgresDatabase:
     def close(self) -> None:
         for engine in (self._readers, self._writers, self._lockers):
             engine.dispose()
+
+
+def _refuse_if_closed(connection: psycopg.Connection[Any], *_: object) -> None:
+    """An idle connection has something to read only if the server has closed it. A ping would cost a round trip."""
+    with selectors.DefaultSelector() as selector:
+        selector.register(connection.fileno(), selectors.EVENT_READ)
+        if selector.select(0):
+            raise sa.exc.InvalidatePoolError("the server closed the connection")
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """A collection's backbones. Each revision of one is a space: the vectors that may be compared."""
 
-from dataclasses import dataclass
+import itertools
+from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
 
@@ -9,10 +10,6 @@ from deeptag.core.errors import Conflict, InvalidInput, NotFound
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.statements import new_ids
 from deeptag.storage.tables import spaces
-
-_OF_COLLECTION = (
-    spaces.select().where(spaces.c.collection_id == sa.bindparam("collection")).order_by("position", "id")
-)
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,12 @@ class Space:
 
 
 def spaces_of(view: View) -> list[Space]:
-    return [Space(*row) for row in view.connection.execute(_OF_COLLECTION, {"collection": view.id})]
+    rows = view.space_rows or view.connection.execute(
+        spaces.select().where(spaces.c.collection_id == view.id)
+    )
+    # JSON from SQLite has no booleans.
+    found = [replace(space, ready=bool(space.ready)) for space in itertools.starmap(Space, rows)]
+    return sorted(found, key=lambda space: (space.position, space.id))
 
 
 def how_to_add(collection: str, model: str) -> str:

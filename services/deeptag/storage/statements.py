@@ -7,12 +7,30 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
+from sqlalchemy.ext.compiler import compiles
 
 from deeptag.core.errors import InvalidInput
 from deeptag.core.fields import Page
 from deeptag.storage.tables import counters
 
 Item = TypeVar("Item")
+
+
+class json_list(sa.FunctionElement[Any]):
+    """Aggregates rows into a JSON list of values or, given several columns, of lists. No rows may give null."""
+
+    type = sa.JSON()
+    inherit_cache = True
+
+
+@compiles(json_list)
+def _compile_json_list(element: json_list, compiler: Any, **options: Any) -> str:
+    gather, row = {
+        "sqlite": ("json_group_array", "json_array"),
+        "postgresql": ("json_agg", "json_build_array"),
+    }[compiler.dialect.name]
+    columns = compiler.process(element.clauses, **options)
+    return f"{gather}({row}({columns}))" if len(element.clauses) > 1 else f"{gather}({columns})"
 
 
 def now() -> datetime:

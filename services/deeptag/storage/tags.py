@@ -1,5 +1,6 @@
 """Tags on images, with the history of their edits."""
 
+from collections import namedtuple
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
@@ -9,18 +10,21 @@ from deeptag.core.errors import NotFound
 from deeptag.core.fields import Page
 from deeptag.core.tags import SEPARATOR, ImageTag, Tag, TagCount, TagEdit, TagSpec
 from deeptag.storage.catalogue import Edit, View
-from deeptag.storage.statements import batches, cursor_numbers, insert_all, new_ids, now, page_of
+from deeptag.storage.statements import batches, cursor_numbers, insert_all, json_list, new_ids, now, page_of
 from deeptag.storage.tables import image_tags, images, tag_edits, tags
 
 Link = tuple[int, int]
 """An image id and a tag id."""
 
-_OF_IMAGES = (
-    sa.select(image_tags.c.image_id, image_tags.c.given_by, tags)
-    .join(tags)
-    .where(image_tags.c.image_id.in_(sa.bindparam("ids", expanding=True)))
-    .order_by(tags.c.folded_path, tags.c.folded_facet)
+_Given = namedtuple("_Given", ["path", "facet", "level", "language", "uri", "given_by"])
+
+OF_IMAGE = (
+    sa.select(json_list(*(tags.c[name] for name in _Given._fields[:-1]), image_tags.c.given_by))
+    .select_from(image_tags.join(tags))
+    .where(image_tags.c.image_id == images.c.id)
+    .scalar_subquery()
 )
+"""A column for queries on `images`, which `from_json` reads."""
 
 
 def folded_path(path: str) -> str:
@@ -32,11 +36,9 @@ def folded_facet(facet: str | None) -> str:
     return (facet or "").casefold()
 
 
-def of_images(view: View, image_ids: Sequence[int]) -> dict[int, list[ImageTag]]:
-    found: dict[int, list[ImageTag]] = {}
-    for row in view.connection.execute(_OF_IMAGES, {"ids": image_ids}):
-        found.setdefault(row.image_id, []).append(ImageTag(**_fields(row), given_by=row.given_by))
-    return found
+def from_json(rows: list[list[str | None]] | None) -> list[ImageTag]:
+    found = [ImageTag(**_fields(given), given_by=given.given_by) for given in map(_Given._make, rows or ())]
+    return sorted(found, key=lambda tag: (folded_path(tag.path), folded_facet(tag.facet)))
 
 
 def give(edit: Edit, given: Sequence[tuple[int, TagSpec]]) -> None:
@@ -64,12 +66,12 @@ def change(
     add: Sequence[TagSpec],
     remove: Sequence[TagSpec],
 ) -> None:
-    current = edit.connection.execute(_OF_IMAGES, {"ids": [image_id]}).all()
-    wanted = {row.id for row in current} if replace is None else {_defined(edit, spec) for spec in replace}
+    current = {tag_id for _, tag_id in _links(edit, image_tags, [image_id])}
+    wanted = set(current) if replace is None else {_defined(edit, spec) for spec in replace}
     for spec in remove:
         wanted -= set(edit.connection.scalars(sa.select(tags.c.id).where(_same(edit, spec, any_facet=True))))
     wanted |= {_defined(edit, spec) for spec in add}
-    unwanted = [(image_id, row.id) for row in current if row.id not in wanted]
+    unwanted = [(image_id, tag_id) for tag_id in current - wanted]
     _relink(edit, add={(image_id, tag_id) for tag_id in wanted}, remove=unwanted)
 
 

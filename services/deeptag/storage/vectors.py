@@ -12,7 +12,7 @@ from deeptag.core.errors import Conflict, NotFound
 from deeptag.core.filters import Filter
 from deeptag.core.images import StoredVector
 from deeptag.storage import filtering
-from deeptag.storage.catalogue import Edit, View
+from deeptag.storage.catalogue import Edit, View, for_each_scope
 from deeptag.storage.images import StoredPicture
 from deeptag.storage.spaces import Space
 from deeptag.storage.statements import batches, insert_all
@@ -20,6 +20,11 @@ from deeptag.storage.tables import images, spaces, vectors
 
 _STORED_AS = "<f4"
 _COLUMNS = (vectors.c.image_id, vectors.c.version, vectors.c.data)
+_ONE = for_each_scope(
+    sa.select(vectors.c.precision, vectors.c.data)
+    .join(images)
+    .where(vectors.c.space_id == sa.bindparam("space"), images.c.id == sa.bindparam("image"))
+)
 
 
 @dataclass(frozen=True)
@@ -64,10 +69,8 @@ def fill(edit: Edit, space: Space, made: Mapping[StoredPicture, Vectors], precis
 
 
 def stored(view: View, space: Space, image_id: int) -> StoredVector:
-    query = sa.select(vectors.c.precision, vectors.c.data).join(images)
-    row = view.connection.execute(
-        query.where(view.visible, vectors.c.space_id == space.id, images.c.id == image_id)
-    ).first()
+    key = {"collection": view.id, "space": space.id, "image": image_id}
+    row = view.connection.execute(_ONE[view.scope.sees_restricted], key).first()
     if row is None:
         raise NotFound(f"'{view.name}' has no image {image_id} with a vector from '{space.model}'")
     values = np.frombuffer(row.data, _STORED_AS).tolist()
