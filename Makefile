@@ -19,7 +19,7 @@ test: $(DEV_READY)
 
 stack: $(DEV_READY)
 	stack/install
-	$(DEV)/python -m stack
+	$(DEV)/python -m stack $(ARGS)
 
 test-stack: $(DEV_READY)
 	stack/install

@@ -10,8 +10,6 @@ from pathlib import Path
 import click
 from PIL import Image
 
-COUNT = 300
-
 
 def with_photos(command):
     """Takes PHOTOS and --keep, and passes the grown `files` and a `scratch` folder instead."""
@@ -20,10 +18,11 @@ def with_photos(command):
     @click.option(
         "--keep", type=click.Path(file_okay=False, path_type=Path), help="Keep and reuse the photos here."
     )
+    @click.option("--count", default=300, show_default=True, help="How many photos to make.")
     @functools.wraps(command)
-    def run(photos, keep, **options):
+    def run(photos, keep, count, **options):
         with tempfile.TemporaryDirectory() as scratch:
-            files = _grown(photos, (keep or Path(scratch, "photos")).absolute(), COUNT)
+            files = _grown(photos, (keep or Path(scratch, "photos")).absolute(), count)
             command(files, Path(scratch), **options)
 
     return run

@@ -1,6 +1,7 @@
 """Running a gateway on a socket."""
 
 import asyncio
+import ipaddress
 import secrets
 import socket
 import threading
@@ -9,8 +10,10 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
 
+import anyio.to_thread
 import uvicorn
 
+from deeptag.core import limits
 from deeptag.core.errors import InvalidInput, Unavailable
 from deeptag.core.scope import ADMINISTRATOR, OWNER, Scope
 from deeptag.core.settings import Settings
@@ -21,6 +24,7 @@ from deeptag.wiring.embedded import embedded
 
 _LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 _DRAIN_SECONDS = 20
+_SHORTEST_KEY = 16
 
 
 @contextmanager
@@ -41,6 +45,11 @@ def answering(
     listener: socket.socket, backend: Backend, keys: Mapping[str, Scope], *, drain: bool
 ) -> Iterator[str]:
     """Yields the gateway's URL once it answers."""
+    reachable = not ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+    if reachable and min(map(len, keys)) < _SHORTEST_KEY:
+        raise InvalidInput(
+            f"DEEPTAG_API_KEY needs at least {_SHORTEST_KEY} characters on a server that others can reach"
+        )
     config = uvicorn.Config(
         create_app(backend, keys),
         ws="none",
@@ -55,6 +64,8 @@ def answering(
     stop: Future[None] = Future()
 
     async def serve() -> None:
+        # Well above the uploads that may be waiting, so that those cannot keep searches and probes from a thread.
+        anyio.to_thread.current_default_thread_limiter().total_tokens = 2 * limits.UPLOADS_AT_ONCE
         serving = asyncio.create_task(server.serve([listener]))
         await asyncio.wait([serving, asyncio.wrap_future(stop)], return_when=asyncio.FIRST_COMPLETED)
         # A command has no request left, and need not wait out the pauses of an orderly stop.

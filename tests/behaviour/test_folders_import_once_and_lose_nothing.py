@@ -104,6 +104,8 @@ def test_a_cancelled_import_keeps_its_work_and_resumes(client, collection, folde
     save_photos(folder, 90)
     job = client.import_folders(collection, [folder])
     eventually(lambda: client.job(job.id).done)
+    with pytest.raises(NotFound):
+        client.cancel_job(job.id + 1)  # In a cluster, one of its parts.
     cancelled = client.wait(client.cancel_job(job.id))
     assert cancelled.status == "cancelled"
     assert 0 < cancelled.result.added == len(ids()) < 90
@@ -134,3 +136,16 @@ def test_imports_stay_inside_the_import_roots(client, collection, folder, import
     (folder / "folder").symlink_to(outside.parent)
     assert [failure.filename for failure in import_folder().failed] == ["file.jpg", "folder"]
     assert ids() == []
+
+
+def test_a_master_swapped_for_a_link_serves_nothing_else(
+    client, collection, folder, import_folder, ids, tmp_path
+):
+    master, private = save_photo(folder / "a.jpg"), tmp_path / "private"
+    import_folder()
+    private.write_bytes(bytes(master.stat().st_size))
+    shutil.copystat(master, private)
+    master.unlink()
+    master.symlink_to(private)
+    with pytest.raises(NotFound):
+        client.download_original(collection, ids()[0], tmp_path / "got")

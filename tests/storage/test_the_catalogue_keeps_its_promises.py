@@ -1,3 +1,6 @@
+from contextlib import closing
+from datetime import timedelta
+
 import numpy as np
 import pytest
 import sqlalchemy as sa
@@ -10,7 +13,19 @@ from deeptag.core.errors import Conflict, Forbidden, NotFound
 from deeptag.core.images import ImageChange, Picture
 from deeptag.core.ingestion import ImageDetails
 from deeptag.core.scope import ADMINISTRATOR, Scope
-from deeptag.storage import arrivals, collections, image_edits, images, spaces, tables, tags, vectors
+from deeptag.storage import (
+    arrivals,
+    collections,
+    image_edits,
+    images,
+    ownership,
+    reclaiming,
+    spaces,
+    tables,
+    tags,
+    vectors,
+)
+from deeptag.storage.blobs import FolderBlobStore
 from deeptag.storage.catalogue import Catalogue
 from deeptag.storage.database import SqliteDatabase
 
@@ -74,3 +89,15 @@ def test_the_old_revision_answers_until_the_new_one_is_complete(catalogue):
         assert spaces.ready_space(edit, None).revision == "first"
         spaces.mark_ready(edit, new)
         assert spaces.ready_space(edit, None).revision == "second"
+
+
+def test_a_new_catalogue_reclaims_nothing_from_a_store_that_another_has_used(catalogue, tmp_path):
+    blobs = FolderBlobStore(tmp_path / "blobs", tmp_path)
+    mark = ownership.claim(catalogue.database, blobs)
+    original = blobs.put("originals", b"the only copy")
+    with closing(SqliteDatabase(tmp_path / "new.sqlite")) as replacement:
+        with pytest.raises(Conflict, match=mark):
+            reclaiming.reclaim(replacement, blobs, timedelta(0))
+        assert blobs.has("originals", original)
+        blobs.delete("owners", mark)
+        assert reclaiming.reclaim(replacement, blobs, timedelta(0)).deleted == 1

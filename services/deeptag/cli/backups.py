@@ -102,6 +102,8 @@ def restore(session: Session, folder: Path) -> None:
 
         _each(session, "Restoring", send, blobs_named_in(catalogue))
         restored = session.client.restore_catalogue(catalogue)
+    if live := [f"{key.id} ({key.holder})" for key in list(session.client.keys()) if key.revoked_at is None]:
+        session.output.note(f"These keys work, even if they were revoked after the backup: {', '.join(live)}")
     session.output.result(
         restored,
         [f"Restored {counted(restored.collections, 'collection')} with {counted(restored.images, 'image')}."],

@@ -29,7 +29,7 @@ Result = TypeVar("Result")
 FilterLike = Filter | Mapping[str, Any]
 Tags = Sequence[str | TagSpec]
 
-_LONGEST_POLL_SECONDS = 0.2
+_LONGEST_POLL_SECONDS = 1
 _OUTAGE_SECONDS = 120
 
 
@@ -343,7 +343,7 @@ class Client:
         """Until it has finished, in whatever way. Jobs outlast an outage, so this waits through a short one."""
         started = last_answer = time.monotonic()
         while not job.finished:
-            time.sleep(min(_LONGEST_POLL_SECONDS, 0.01 + (time.monotonic() - started) / 20))
+            time.sleep(_pause(job, time.monotonic() - started))
             try:
                 job, last_answer = self.job(job.id), time.monotonic()
             except (Unavailable, Overloaded):
@@ -365,6 +365,12 @@ class Client:
         if not isinstance(job.result, kind):
             raise DeepTagError(f"job {job.id} is of kind '{job.kind}', and has no {kind.__name__}")
         return job.result
+
+
+def _pause(job: Job, elapsed: float) -> float:
+    """Each poll takes a little from the workers, so they are rare until the end is near."""
+    left = elapsed * (job.total - job.done) / job.done if job.total and job.done else elapsed / 4
+    return min(_LONGEST_POLL_SECONDS, 0.01 + elapsed / 5, 0.05 + left / 4)
 
 
 def _in(collection: str, *parts: str | int) -> str:

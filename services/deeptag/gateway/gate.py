@@ -63,8 +63,10 @@ class Gate:
 
 def _record(scope: Scope, action: str, status: int, seconds: float) -> None:
     method = scope["method"] if scope["method"] in _METHODS else "other"
-    metrics.REQUESTS.labels(method, getattr(scope.get("route"), "path", "unmatched"), status).observe(seconds)
-    if scope["path"].startswith(API_PREFIX):
+    in_api = scope["path"].startswith(API_PREFIX)
+    route = getattr(scope.get("route"), "path", f"{API_PREFIX}/unmatched" if in_api else "unmatched")
+    metrics.REQUESTS.labels(method, route, status).observe(seconds)
+    if in_api:
         holder = scope["caller"].holder if "caller" in scope else None
         log.info(
             "%s",

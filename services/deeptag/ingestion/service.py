@@ -29,7 +29,7 @@ from deeptag.ingestion.verify import VERIFY, VerifyRequest, verify
 from deeptag.jobs.dispatch import JobQueue
 from deeptag.jobs.embedding import FILE_FAULTS, FileEmbedder, naming
 from deeptag.jobs.running import JobRunner
-from deeptag.storage import arrivals, collections, images, reclaiming, spaces
+from deeptag.storage import arrivals, collections, images, ownership, reclaiming, spaces
 from deeptag.storage.blobs import BlobStore, file_digest
 from deeptag.storage.catalogue import Catalogue, View
 
@@ -68,6 +68,7 @@ class IngestionService:
         scope.require("curate")
         precision = request.precision or self._settings.precision
         models = [self._embedder.prepare(name, precision) for name in request.models or [DEFAULT_BACKBONE]]
+        ownership.claim(self._catalogue.database, self._blobs)
         with self._catalogue.database.write() as connection:
             edit = collections.create(connection, scope, request, precision)
             for model in models:

@@ -21,6 +21,7 @@ class VerifyRequest(Record):
 
 
 def verify(blobs: BlobStore, job: RunningJob, request: VerifyRequest) -> VerifyResult:
+    job.scope.require("admin")
     with job.view() as view:
         pictures = images.all_pictures(view)
         damaged = [_failure(picture, reason) for picture, reason in _vector_faults(view)]

@@ -25,7 +25,7 @@ from deeptag.storage.tables import jobs
 Result = TypeVar("Result")
 Request = TypeVar("Request", bound=BaseModel)
 
-_REPORT_SECONDS = 0.25
+_REPORT_SECONDS = 0.4
 
 log = logging.getLogger(__name__)
 

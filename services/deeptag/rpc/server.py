@@ -39,9 +39,9 @@ from deeptag.rpc.messages import (
 )
 from deeptag.rpc.servicers import Calls
 
-_THREADS = 48
+_THREADS = 136
 # Below the number of threads, so that a probe is answered however busy the service is.
-_CALLS_AT_ONCE = 40
+_CALLS_AT_ONCE = 128
 _DRAIN_SECONDS = 15
 
 log = logging.getLogger(__name__)

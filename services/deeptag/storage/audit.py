@@ -15,15 +15,19 @@ from deeptag.storage.tables import audit
 
 
 def record(
-    connection: sa.Connection, scope: Scope, collection: str | None = None, images: Iterable[int] = ()
+    connection: sa.Connection,
+    scope: Scope,
+    collection: str | None = None,
+    images: Iterable[int] = (),
+    about: str = "",
 ) -> None:
+    """`about` adds what the request's path does not tell."""
     trace = tracing.current.get()
     if trace and trace.action:
         # In order of time without a counter, so that a restored log merges with the present one.
         entry = {"id": f"{time.time_ns():016x}{secrets.token_hex(4)}", "at": now(), "holder": scope.holder}
-        connection.execute(
-            audit.insert(), entry | vars(trace) | {"collection": collection, "images": sorted(set(images))}
-        )
+        entry |= {"request_id": trace.request_id, "action": f"{trace.action} {about}".rstrip()}
+        connection.execute(audit.insert(), entry | {"collection": collection, "images": sorted(set(images))})
 
 
 def page(connection: sa.Connection, scope: Scope, cursor: str | None, limit: int) -> Page[AuditEntry]:

@@ -4,21 +4,21 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import get_args
 
 import sqlalchemy as sa
 
 from deeptag.core.errors import Conflict, InvalidInput
+from deeptag.core.jobs import UNFINISHED
 from deeptag.core.maintenance import Restored
 from deeptag.core.scope import Scope
-from deeptag.storage import audit, reclaiming, tables
+from deeptag.storage import audit, ownership, reclaiming, tables
 from deeptag.storage.blobs import BlobStore, Kind
 from deeptag.storage.database import Database, SqliteDatabase
-from deeptag.storage.statements import insert_all, last_id, set_last_id, upsert_all
+from deeptag.storage.statements import insert_all, last_id, now, set_last_id, upsert_all
 
 CATALOGUE_FILE = "catalogue.sqlite"
 
-_OF_THIS_DEPLOYMENT = (tables.counters, tables.condemned, tables.holds)
+_OF_THIS_DEPLOYMENT = (tables.counters, tables.condemned, tables.holds, tables.identity)
 # A target that is otherwise unused may already have these.
 _MERGED = (tables.api_keys, tables.audit)
 
@@ -34,7 +34,7 @@ def blobs_named_in(path: Path) -> list[tuple[Kind, str]]:
     with closing(SqliteDatabase(path)) as catalogue, catalogue.read() as connection:
         return [
             (kind, digest)
-            for kind in get_args(Kind)
+            for kind in reclaiming.KINDS
             for digest in sorted(reclaiming.referenced(connection, kind))
         ]
 
@@ -61,11 +61,12 @@ def restore_catalogue(database: Database, blobs: BlobStore, scope: Scope, path: 
     if not _is_sound(path):
         raise InvalidInput("the backup's catalogue is damaged, or is not a catalogue")
     named = blobs_named_in(path)
-    present = {kind: set(blobs.digests(kind)) for kind in get_args(Kind)}
+    present = {kind: set(blobs.digests(kind)) for kind in reclaiming.KINDS}
     if absent := [f"{kind}/{digest}" for kind, digest in named if digest not in present[kind]]:
         raise InvalidInput(
             f"{len(absent)} files that the catalogue names have not been sent, such as {absent[0]}"
         )
+    ownership.claim(database, blobs)
     with closing(SqliteDatabase(path)) as backup, backup.read() as source, database.write() as target:
         require_unused(target)
         _copy(source, target)
@@ -105,7 +106,8 @@ def _copy(source: sa.Connection, target: sa.Connection) -> None:
                 (upsert_all if table in _MERGED else insert_all)(target, table, [dict(row) for row in rows])
     for table in tables.NUMBERED:
         set_last_id(target, table, last_id(source, table))
-    # Snapshots are a cache, and no job is running where the copy is going.
+    # Snapshots are a cache. A job goes on only if someone resumes it, since its rights were for another server.
     target.execute(tables.spaces.update().values(snapshot=None, snapshot_change=None))
     target.execute(tables.jobs.delete().where(tables.jobs.c.parent_id.is_not(None)))
-    target.execute(tables.jobs.update().where(tables.jobs.c.status == "running").values(status="queued"))
+    unfinished = tables.jobs.update().where(tables.jobs.c.status.in_(UNFINISHED))
+    target.execute(unfinished.values(status="cancelled", finished_at=now()))

@@ -11,7 +11,7 @@ from typing import BinaryIO, Literal, Protocol
 
 from deeptag.core.errors import MissingBytes, Unavailable, UnreadableImage
 
-Kind = Literal["originals", "previews", "fingerprints", "snapshots", "job-inputs"]
+Kind = Literal["originals", "previews", "fingerprints", "snapshots", "job-inputs", "owners"]
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from deeptag.storage import audit
 from deeptag.storage.database import Database
 from deeptag.storage.migrations import is_current
 from deeptag.storage.statements import insert_all, json_list
-from deeptag.storage.tables import changes, collections, images, spaces
+from deeptag.storage.tables import changes, collections, images, jobs, spaces
 
 ChangeKind = Literal["embedded", "edited", "deleted", "fingerprinted"]
 
@@ -117,6 +117,8 @@ class Catalogue:
     def collection_of(self, scope: Scope, table: sa.Table, row_id: int) -> int:
         """The collection that a job or run belongs to, if the caller may know of it."""
         owner = sa.select(collections.c.id).join(table).where(table.c.id == row_id, within(scope))
+        if table is jobs:
+            owner = owner.where(jobs.c.parent_id.is_(None))  # A part is its job's own business.
         with self.database.read() as connection:
             collection_id: int | None = connection.scalar(owner)
         if collection_id is None:

@@ -32,7 +32,7 @@ def issue(connection: sa.Connection, scope: Scope, request: NewKey) -> IssuedKey
     connection.execute(
         api_keys.insert(), issued.model_dump(exclude={"key"}) | {"digest": digest_of(issued.key)}
     )
-    audit.record(connection, scope)
+    audit.record(connection, scope, about=f"(key {key_id}, {request.role}, for {request.holder})")
     return issued
 
 

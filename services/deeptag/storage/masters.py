@@ -1,5 +1,6 @@
 """Finding a picture's bytes: in the blob store, or on the drive where an import left them."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -51,6 +52,8 @@ def _master_in_place(picture: StoredPicture) -> Path | None:
     path = path_from(picture.source or "")
     try:
         untouched = picture.version == picture.latest_version and stamp_of(path.stat()) == picture.stamp
+        # A link could lead to any file of the same size and time, so there only the bytes count.
+        untouched = untouched and Path(os.path.realpath(path)) == path
         return path if untouched or (path.is_file() and file_digest(path) == picture.sha256) else None
     except OSError:
         return None

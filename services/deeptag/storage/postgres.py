@@ -1,7 +1,8 @@
 import hashlib
 import selectors
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import psycopg
@@ -55,6 +56,7 @@ class PostgresDatabase:
         self._readers = engine("REPEATABLE READ", 4)
         self._writers = engine("READ COMMITTED", 2)
         self._lockers = engine("AUTOCOMMIT", 1)
+        self._turns: dict[str, threading.Lock] = {}
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
@@ -71,7 +73,9 @@ class PostgresDatabase:
     def exclusive(self, name: str, *, wait: bool = True) -> Iterator[bool]:
         """The server frees it as soon as its holder's connection ends, however that happens."""
         key = sa.literal(int.from_bytes(hashlib.sha256(name.encode()).digest()[:7]), sa.BigInteger)
-        with _explained(), self._lockers.connect() as connection:
+        # Threads queue here, and not each on a connection of its own.
+        turn = self._turns.setdefault(name, threading.Lock()) if wait else nullcontext()
+        with turn, _explained(), self._lockers.connect() as connection:
             take = sa.func.pg_advisory_lock if wait else sa.func.pg_try_advisory_lock
             held = connection.scalar(sa.select(take(key))) is not False
             try:

@@ -6,7 +6,7 @@ reference first takes its row out of `condemned`, and so either comes before the
 
 from collections.abc import Collection
 from datetime import timedelta
-from typing import Any, get_args
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -14,6 +14,7 @@ from deeptag.core.errors import Unavailable
 from deeptag.core.maintenance import Reclaimed
 from deeptag.storage.blobs import BlobStore, Kind
 from deeptag.storage.database import Database
+from deeptag.storage.ownership import require_sole_owner
 from deeptag.storage.statements import batches, now, upsert_all
 from deeptag.storage.tables import condemned, fingerprints, holds, jobs, matches, pictures, spaces
 
@@ -28,6 +29,8 @@ _REFERENCES: dict[Kind, sa.Select[str]] = {
     "snapshots": sa.select(spaces.c.snapshot),
     "job-inputs": sa.select(jobs.c.request["digest"].as_string()).where(jobs.c.status != "succeeded"),
 }
+KINDS = tuple(_REFERENCES)
+"""Those that the catalogue refers to."""
 
 
 def referenced(connection: sa.Connection, kind: Kind, among: Collection[str] | None = None) -> set[str]:
@@ -55,10 +58,11 @@ def hold(database: Database) -> None:
 
 
 def reclaim(database: Database, blobs: BlobStore, grace: timedelta) -> Reclaimed:
+    require_sole_owner(database, blobs)
     with database.exclusive("reclaiming"):
         _forget_what_no_picture_has(database)
         deleted = waiting = 0
-        for kind in get_args(Kind):
+        for kind in KINDS:
             due, unneeded = _condemn(database, blobs, kind, grace)
             gone = sum(_delete(database, blobs, kind, batch) for batch in batches(due, 200))
             deleted, waiting = deleted + gone, waiting + unneeded - gone

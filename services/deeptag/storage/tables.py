@@ -336,6 +336,8 @@ condemned = Table(
     Column("deleted_at", Moment),
 )
 
+identity = Table("identity", schema, Column("token", Text, primary_key=True))
+
 holds = Table("holds", schema, Column("name", Text, primary_key=True), _required("until", Moment))
 
 NUMBERED = (collections, spaces, images, tags, jobs, runs, decisions)

@@ -11,8 +11,10 @@ from starlette.concurrency import run_in_threadpool
 from deeptag.core.errors import InvalidInput, NotFound
 from deeptag.core.jobs import Job
 from deeptag.core.maintenance import Reclaimed, Restored
+from deeptag.core.scope import Scope
+from deeptag.gateway.backend import Backend
 from deeptag.gateway.parameters import Caller, Held, Name, Services, binary, router_for
-from deeptag.storage import backups, reclaiming
+from deeptag.storage import audit, backups, reclaiming
 from deeptag.storage.blobs import Kind, file_digest
 
 router = router_for("Maintenance")
@@ -45,6 +47,12 @@ async def _body_for_restoring(
         yield FilePath(file.name)
 
 
+def _admit_and_record(services: Backend, caller: Scope) -> None:
+    caller.require_whole_service()
+    with services.catalogue.database.write() as connection:
+        audit.record(connection, caller)
+
+
 Body = Annotated[FilePath, Depends(_body_for_restoring)]
 
 
@@ -57,7 +65,7 @@ def verify_collection(services: Services, caller: Caller, name: Name) -> Job:
 @router.post("/reclaim")
 def reclaim_space(services: Services, caller: Caller) -> Reclaimed:
     """Deletes stored files that nothing has needed for the grace period. A server also does this by itself."""
-    caller.require_whole_service()
+    _admit_and_record(services, caller)
     grace = timedelta(hours=services.settings.reclaim_after_hours)
     return reclaiming.reclaim(services.catalogue.database, services.blobs, grace)
 
@@ -65,7 +73,7 @@ def reclaim_space(services: Services, caller: Caller) -> Reclaimed:
 @router.get("/backup/catalogue", **binary(_BYTES))
 def download_catalogue(services: Services, caller: Caller, held: Held) -> Response:
     """One moment of the whole catalogue, as a SQLite file. Nothing is reclaimed while a backup goes on."""
-    caller.require_whole_service()
+    _admit_and_record(services, caller)
     path = FilePath(
         held.enter_context(tempfile.TemporaryDirectory(dir=services.settings.scratch)), "catalogue"
     )

@@ -77,6 +77,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
+        "identity", sa.Column("token", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("token")
+    )
+    op.create_table(
         "matches",
         sa.Column("sha256_a", sa.Text(), nullable=False),
         sa.Column("sha256_b", sa.Text(), nullable=False),
