@@ -3,6 +3,7 @@ import signal
 import stat
 import subprocess
 import sys
+from functools import partial
 
 import psutil
 import pytest
@@ -49,7 +50,11 @@ def test_a_command_can_read_while_another_imports_and_ctrl_c_keeps_the_work(tmp_
     save_photos(tmp_path / "photos", 150)
     data = ("--data", tmp_path / "data")
     run_json("collections", "create", "c", "--model", "resnet50", *data)
-    with subprocess.Popen([DEEPTAG, "add", "c", tmp_path / "photos", *data], env=environment()) as adding:
+    # A test run that was started in the background would pass on its indifference to Ctrl-C.
+    attentive = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        [DEEPTAG, "add", "c", tmp_path / "photos", *data], env=environment(), preexec_fn=attentive
+    ) as adding:
         eventually((tmp_path / "data" / "host.json").exists)
         seen = eventually(lambda: len(run_json("images", "c", *data)["items"]))
         adding.send_signal(signal.SIGINT)

@@ -11,8 +11,4 @@ def model_input(backbone: Backbone, pixels: Pixels) -> Pixels:
     """Resize the whole frame, antialiased. Nothing is cropped, and the graph does the normalising."""
     resampling = Image.Resampling[backbone.preprocessing.resampling.upper()]
     side = backbone.input_size
-    return np.asarray(
-        Image.fromarray(pixels).resize(
-            (side, side), resampling, reducing_gap=backbone.preprocessing.reducing_gap
-        )
-    )
+    return np.asarray(Image.fromarray(pixels).resize((side, side), resampling))

@@ -17,8 +17,6 @@ class Preprocessing:
     resampling: Literal["bilinear", "bicubic", "lanczos"] = "bicubic"
     mean: tuple[float, float, float] = (0.485, 0.456, 0.406)
     deviation: tuple[float, float, float] = (0.229, 0.224, 0.225)
-    reducing_gap: float | None = None
-    """Pillow's: first average whole blocks of pixels. Worth it where the network is quick enough to notice."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,6 @@ _BUILT_IN = (
         licence="BSD-3-Clause",
         repo="timm/resnet50.tv_in1k",
         sha256="5d061a3c593d795bfe682d9b152bafbcf550579873492def3515b46db1189888",
-        preprocessing=Preprocessing(reducing_gap=1),
     ),
     Backbone(
         name="vgg19",
