@@ -41,7 +41,7 @@ lint: $(DEV_READY)
 
 bench: $(DEV_READY)
 	@test -n "$$PHOTOS" || { echo "Name a folder of full-size JPEGs: make bench PHOTOS=folder" >&2; exit 2; }
-	$(DEV)/python -m benchmarks.importing "$$PHOTOS"
+	$(DEV)/python -m benchmarks.importing --count 1000 "$$PHOTOS"
 	$(DEV)/python -m benchmarks.latency "$$PHOTOS"
 
 bench-stack: $(DEV_READY)
