@@ -3,7 +3,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, StrictFloat, field_validator, model_validator
 
 from deeptag.core import limits
-from deeptag.core.fields import Label, Request, Text
+from deeptag.core.fields import Id, Label, Request, Text
 from deeptag.core.tags import TagInput
 
 Value = bool | int | float | Label
@@ -37,6 +37,8 @@ class Filter(Request):
     """By dotted key: a value, a list of allowed values, or a range."""
     objects: list[Label] | None = Field(default=None, max_length=limits.FILTER_VALUES)
     """Shows at least one of these objects."""
+    ids: list[Id] | None = Field(default=None, max_length=limits.SELECTED_IMAGES)
+    """Is one of these images."""
     external_id: Text | None = None
     filename: Label | None = None
 

@@ -23,6 +23,10 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     import_roots: Annotated[list[Path], NoDecode] = []
     import_buckets: Annotated[list[str], NoDecode] = []
+    fetch_allowed_hosts: Annotated[list[str], NoDecode] = []
+    fetch_timeout: float = Field(default=600, gt=0)
+    public_url: str | None = Field(default=None, pattern=r"^https?://[^\s?#]+$")
+    contact: str | None = Field(default=None, pattern=r"^[ -~]+$")
     log_level: Literal["info", "warning"] | None = None
 
     model_cache: Path = platformdirs.user_cache_path("deeptag") / "models"
@@ -47,10 +51,10 @@ class Settings(BaseSettings):
     def _split_like_path(cls, roots: object) -> object:
         return [root for root in roots.split(os.pathsep) if root] if isinstance(roots, str) else roots
 
-    @field_validator("import_buckets", mode="before")
+    @field_validator("import_buckets", "fetch_allowed_hosts", mode="before")
     @classmethod
-    def _split_at_commas(cls, buckets: object) -> object:
-        return buckets.replace(",", " ").split() if isinstance(buckets, str) else buckets
+    def _split_at_commas(cls, names: object) -> object:
+        return names.replace(",", " ").split() if isinstance(names, str) else names
 
     @field_validator("data")
     @classmethod

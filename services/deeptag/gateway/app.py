@@ -1,3 +1,5 @@
+import importlib
+import pkgutil
 from collections.abc import Mapping
 from importlib import metadata
 from typing import Any
@@ -5,24 +7,11 @@ from typing import Any
 from fastapi import FastAPI
 
 from deeptag.core.scope import Scope
-from deeptag.gateway import api_docs
+from deeptag.gateway import api_docs, routes
 from deeptag.gateway.backend import Backend
 from deeptag.gateway.gate import Gate
 from deeptag.gateway.keys import Keyring
 from deeptag.gateway.problems import Problem, answer_errors_with_problems
-from deeptag.gateway.routes import (
-    access,
-    clusterings,
-    collections,
-    duplicates,
-    images,
-    ingestion,
-    jobs,
-    maintenance,
-    operations,
-    search,
-    tags,
-)
 
 _DESCRIPTION = """Find similar and duplicate photos, and cluster a collection for review.
 
@@ -49,20 +38,8 @@ def create_app(backend: Backend, fixed_keys: Mapping[str, Scope]) -> FastAPI:
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     app.state.backend = backend
-    for routes in (
-        collections,
-        ingestion,
-        images,
-        tags,
-        search,
-        duplicates,
-        clusterings,
-        jobs,
-        access,
-        maintenance,
-        operations,
-    ):
-        app.include_router(routes.router)
+    for module in pkgutil.iter_modules(routes.__path__, f"{routes.__name__}."):
+        app.include_router(importlib.import_module(module.name).router)
     api_docs.serve_from(app)
     answer_errors_with_problems(app)
     keyring = Keyring(fixed_keys, backend.catalogue.database, backend.settings.requests_per_second)

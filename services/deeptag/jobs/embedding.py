@@ -16,6 +16,8 @@ from deeptag.core.settings import Settings
 from deeptag.jobs import embedding_tasks
 from deeptag.jobs.embedding_tasks import Backbones, EmbeddedFile, EmbedderRecipe
 from deeptag.jobs.workers import WorkerCrashed, WorkerDied, WorkerPool
+from deeptag.storage.blobs import BlobStore
+from deeptag.storage.catalogue import Catalogue
 
 FILE_FAULTS = (UnreadableImage, TooLarge, InvalidInput, Conflict)
 """Errors that concern one file, so that the others in its batch go on."""
@@ -30,7 +32,16 @@ def naming(filename: str) -> Iterator[None]:
 
 
 class FileEmbedder:
-    def __init__(self, pool: WorkerPool, recipe: EmbedderRecipe, settings: Settings) -> None:
+    def __init__(
+        self,
+        pool: WorkerPool,
+        recipe: EmbedderRecipe,
+        settings: Settings,
+        catalogue: Catalogue,
+        blobs: BlobStore,
+    ) -> None:
+        self._catalogue = catalogue
+        self._blobs = blobs
         self.pool = pool
         self._recipe = recipe
         self._settings = settings

@@ -1,16 +1,16 @@
 """A filter as a condition on `images`."""
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import sqlalchemy as sa
 
 from deeptag.core.filters import Filter, Range, Value
 from deeptag.core.metadata import as_number, as_text
-from deeptag.core.tags import TagSpec
 from deeptag.storage.catalogue import View
-from deeptag.storage.tables import image_objects, image_tags, images, metadata_values, tags
-from deeptag.storage.tags import folded_facet, folded_path
+from deeptag.storage.statements import among
+from deeptag.storage.tables import image_objects, image_tags, images, metadata_values
+from deeptag.storage.tags import tagged
 
 Condition = sa.ColumnElement[bool]
 
@@ -27,29 +27,22 @@ def matching(view: View, wanted: Filter | None, *, few: bool = False) -> Conditi
             return sa.exists().where(table.c.image_id == images.c.id, condition)
         return images.c.id.in_(sa.select(table.c.image_id).where(condition))
 
-    parts = [has(image_tags, _tagged(view, [tag])) for tag in wanted.tags]
+    parts = [has(image_tags, tagged(view, [tag])) for tag in wanted.tags]
     if wanted.any_tags is not None:
-        parts.append(has(image_tags, _tagged(view, wanted.any_tags)))
+        parts.append(has(image_tags, tagged(view, wanted.any_tags)))
     if wanted.without_tags:
-        parts.append(~has(image_tags, _tagged(view, wanted.without_tags)))
+        parts.append(~has(image_tags, tagged(view, wanted.without_tags)))
     for key, value in wanted.metadata.items():
         parts.append(has(metadata_values, sa.and_(metadata_values.c.key == key, *_valued(value))))
     if wanted.objects is not None:
         parts.append(has(image_objects, image_objects.c.name.in_(wanted.objects)))
+    if wanted.ids is not None:
+        parts.append(among(images.c.id, wanted.ids))
     if wanted.external_id is not None:
         parts.append(images.c.external_id == wanted.external_id)
     if wanted.filename is not None:
         parts.append(images.c.filename == wanted.filename)
     return sa.and_(view.visible, *parts)
-
-
-def _tagged(view: View, terms: Sequence[TagSpec]) -> Condition:
-    def named(term: TagSpec) -> Condition:
-        in_path = tags.c.folded_path.contains(folded_path(term.path), autoescape=True)
-        return in_path if term.facet is None else in_path & (tags.c.folded_facet == folded_facet(term.facet))
-
-    any_term = sa.or_(sa.false(), *map(named, terms))
-    return image_tags.c.tag_id.in_(sa.select(tags.c.id).where(tags.c.collection_id == view.id, any_term))
 
 
 def _valued(wanted: Value | list[Value] | Range) -> Iterator[Condition]:

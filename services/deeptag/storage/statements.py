@@ -44,6 +44,11 @@ def batches(items: Iterable[Item], size: int = 5000) -> Iterator[list[Item]]:
         yield batch
 
 
+def among(column: sa.ColumnElement[int], numbers: Iterable[int]) -> sa.ColumnElement[bool]:
+    """Of any length, since the numbers are written into the statement instead of being bound."""
+    return column.in_(sa.bindparam(None, list(numbers), sa.BigInteger, expanding=True, literal_execute=True))
+
+
 def insert_all(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
     if rows:
         connection.execute(table.insert(), rows)

@@ -1,5 +1,6 @@
 """Tags on images, with the history of their edits."""
 
+import itertools
 from collections import namedtuple
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
@@ -36,19 +37,30 @@ def folded_facet(facet: str | None) -> str:
     return (facet or "").casefold()
 
 
+def tagged(view: View, terms: Sequence[TagSpec]) -> sa.ColumnElement[bool]:
+    """The condition on `image_tags` for being one of the terms, or narrower."""
+
+    def named(term: TagSpec) -> sa.ColumnElement[bool]:
+        in_path = tags.c.folded_path.contains(folded_path(term.path), autoescape=True)
+        return in_path if term.facet is None else in_path & (tags.c.folded_facet == folded_facet(term.facet))
+
+    any_term = sa.or_(sa.false(), *map(named, terms))
+    return image_tags.c.tag_id.in_(sa.select(tags.c.id).where(tags.c.collection_id == view.id, any_term))
+
+
 def from_json(rows: list[list[str | None]] | None) -> list[ImageTag]:
-    found = [ImageTag(**_fields(given), given_by=given.given_by) for given in map(_Given._make, rows or ())]
+    found = [ImageTag(**fields_of(given), given_by=given.given_by) for given in map(_Given._make, rows or ())]
     return sorted(found, key=lambda tag: (folded_path(tag.path), folded_facet(tag.facet)))
 
 
 def give(edit: Edit, given: Sequence[tuple[int, TagSpec]]) -> None:
-    ids = {spec: _defined(edit, spec) for spec in dict.fromkeys(spec for _, spec in given)}
-    _relink(edit, add={(image_id, ids[spec]) for image_id, spec in given}, remove=())
+    ids = {spec: defined(edit, spec) for spec in dict.fromkeys(spec for _, spec in given)}
+    relink(edit, add={(image_id, ids[spec]) for image_id, spec in given}, remove=())
 
 
 def offer(edit: Edit, offered: Sequence[tuple[int, TagSpec]]) -> None:
     """Give tags to stored images, except where someone has removed that tag from that image before."""
-    ids = {spec: _defined(edit, spec) for spec in dict.fromkeys(spec for _, spec in offered)}
+    ids = {spec: defined(edit, spec) for spec in dict.fromkeys(spec for _, spec in offered)}
     untouched = {(image_id, ids[spec]) for image_id, spec in offered}
     existing: set[int] = set()
     for batch in batches({image_id for image_id, _ in untouched}):
@@ -56,7 +68,7 @@ def offer(edit: Edit, offered: Sequence[tuple[int, TagSpec]]) -> None:
             edit.connection.scalars(sa.select(images.c.id).where(edit.visible, images.c.id.in_(batch)))
         )
     untouched -= set(_links(edit, tag_edits, existing))
-    _relink(edit, add={link for link in untouched if link[0] in existing}, remove=())
+    relink(edit, add={link for link in untouched if link[0] in existing}, remove=())
 
 
 def change(
@@ -67,12 +79,26 @@ def change(
     remove: Sequence[TagSpec],
 ) -> None:
     current = {tag_id for _, tag_id in _links(edit, image_tags, [image_id])}
-    wanted = set(current) if replace is None else {_defined(edit, spec) for spec in replace}
+    wanted = set(current) if replace is None else {defined(edit, spec) for spec in replace}
     for spec in remove:
         wanted -= set(edit.connection.scalars(sa.select(tags.c.id).where(_same(edit, spec, any_facet=True))))
-    wanted |= {_defined(edit, spec) for spec in add}
+    wanted |= {defined(edit, spec) for spec in add}
     unwanted = [(image_id, tag_id) for tag_id in current - wanted]
-    _relink(edit, add={(image_id, tag_id) for tag_id in wanted}, remove=unwanted)
+    relink(edit, add={(image_id, tag_id) for tag_id in wanted}, remove=unwanted)
+
+
+def change_many(
+    edit: Edit, image_ids: Sequence[int], add: Sequence[TagSpec], remove: Sequence[TagSpec]
+) -> int:
+    """Returns the number of edits."""
+    wanted = {defined(edit, spec) for spec in add}
+    same = sa.or_(sa.false(), *(_same(edit, spec, any_facet=True) for spec in remove))
+    unwanted = set(edit.connection.scalars(sa.select(tags.c.id).where(same))) - wanted
+    return relink(
+        edit,
+        add=set(itertools.product(image_ids, wanted)),
+        remove=set(itertools.product(image_ids, unwanted)),
+    )
 
 
 def undo(edit: Edit, number: int) -> int:
@@ -88,7 +114,7 @@ def undo(edit: Edit, number: int) -> int:
     if not rows:
         raise NotFound(f"change {number} of '{edit.name}' edited no tags")
     standing = [row for row in rows if not row.superseded]
-    _relink(
+    relink(
         edit,
         add={(row.image_id, row.tag_id) for row in standing if not row.added},
         remove=[(row.image_id, row.tag_id) for row in standing if row.added],
@@ -111,7 +137,7 @@ def history(view: View, image_id: int, cursor: str | None, limit: int) -> Page[T
         lambda row: f"{row.change}-{row.tag_id}",
     )
     edits = [
-        TagEdit(change=row.change, tag=Tag(**_fields(row)), added=row.added, by=row.by, at=row.at)
+        TagEdit(change=row.change, tag=Tag(**fields_of(row)), added=row.added, by=row.by, at=row.at)
         for row in rows.items
     ]
     return Page(items=edits, next_cursor=rows.next_cursor)
@@ -129,12 +155,12 @@ def counts(view: View, cursor: str | None, limit: int) -> Page[TagCount]:
     query = sa.select(counted).where(counted.c.uses > 0).order_by(counted.c.id).limit(limit + 1)
     rows = page_of(list(view.connection.execute(query)), limit, lambda row: row.id)
     return Page(
-        items=[TagCount(**_fields(row), image_count=row.uses) for row in rows.items],
+        items=[TagCount(**fields_of(row), image_count=row.uses) for row in rows.items],
         next_cursor=rows.next_cursor,
     )
 
 
-def _fields(row: Any) -> dict[str, Any]:
+def fields_of(row: Any) -> dict[str, Any]:
     name = row.path.rpartition(SEPARATOR)[2]
     return {
         "name": name,
@@ -153,7 +179,7 @@ def _same(view: View, spec: TagSpec, *, any_facet: bool = False) -> sa.ColumnEle
     return same_path & (tags.c.folded_facet == folded_facet(spec.facet))
 
 
-def _defined(edit: Edit, spec: TagSpec) -> int:
+def defined(edit: Edit, spec: TagSpec) -> int:
     """The tag's id. Its first spelling stays; details given later are kept."""
     tag_id: int | None = edit.connection.scalar(sa.select(tags.c.id).where(_same(edit, spec)))
     if tag_id is None:
@@ -167,8 +193,10 @@ def _defined(edit: Edit, spec: TagSpec) -> int:
     return tag_id
 
 
-def _relink(edit: Edit, add: set[Link], remove: Collection[Link]) -> None:
-    added = sorted(add - set(_links(edit, image_tags, {image_id for image_id, _ in add})))
+def relink(edit: Edit, add: set[Link], remove: Collection[Link]) -> int:
+    """Returns the number of edits: links that were not already as asked."""
+    present = set(_links(edit, image_tags, {image_id for image_id, _ in (*add, *remove)}))
+    added, remove = sorted(add - present), sorted(present.intersection(remove))
     by = edit.scope.holder
     insert_all(edit.connection, image_tags, [{"image_id": i, "tag_id": t, "given_by": by} for i, t in added])
     if remove:
@@ -182,6 +210,7 @@ def _relink(edit: Edit, add: set[Link], remove: Collection[Link]) -> None:
     ]
     insert_all(edit.connection, tag_edits, edits)
     edit.note("edited", (image_id for image_id, _ in (*added, *remove)))
+    return len(edits)
 
 
 def _links(view: View, table: sa.Table, image_ids: Iterable[int]) -> Iterable[Link]:

@@ -13,7 +13,12 @@ from deeptag.clustering.service import ClusteringService
 from deeptag.core.errors import explained_error
 from deeptag.core.services import Search
 from deeptag.core.settings import Settings
+from deeptag.ingestion.import_sources import ImportSources
+from deeptag.ingestion.intake import Intake
+from deeptag.ingestion.remote import jobs as remote_jobs
 from deeptag.ingestion.service import IngestionService
+from deeptag.ingestion.sheets import jobs as sheet_jobs
+from deeptag.ingestion.tools import Tools
 from deeptag.jobs.dispatch import JobQueue
 from deeptag.jobs.embedding import FileEmbedder
 from deeptag.jobs.embedding_tasks import EmbedderRecipe
@@ -28,7 +33,7 @@ from deeptag.storage.blobs import BlobStore
 from deeptag.storage.catalogue import Catalogue
 
 # Background work yields the cores to searches, which have workers of their own.
-_BACKGROUND_NICENESS = 15
+BACKGROUND_NICENESS = 15
 _SEARCH_WORKER_IDLE_SECONDS = 1800
 _SNAPSHOT_SECONDS = 600
 _RECLAIM_SECONDS = 6 * 3600
@@ -52,9 +57,16 @@ class Services:
     """Unwinds once the runner has been told to stop."""
 
     def ingestion(self, recipe: EmbedderRecipe, search: Search, *, has_replicas: bool) -> IngestionService:
-        embedder = FileEmbedder(self._pool(niceness=_BACKGROUND_NICENESS), recipe, self.settings)
+        embedder = self.embedder(self.pool(niceness=BACKGROUND_NICENESS), recipe)
         service = IngestionService(self.settings, self.catalogue, self.blobs, embedder, self.jobs, search)
         service.handle_jobs(self.runner, has_replicas=has_replicas)
+        intake = Intake(self.catalogue, self.blobs, embedder, self.jobs, search)
+        sources = ImportSources(self.settings, self.blobs)
+        tools = Tools(
+            self.settings, self.catalogue, self.blobs, self.jobs, embedder, intake, sources, self.every
+        )
+        for area in (remote_jobs, sheet_jobs):
+            area.handle_jobs(self.runner, tools)
         grace = timedelta(hours=self.settings.reclaim_after_hours)
         self.every(
             _RECLAIM_SECONDS, lambda: reclaiming.reclaim(self.catalogue.database, self.blobs, grace), first=60
@@ -65,16 +77,19 @@ class Services:
         indexes = Indexes(self.catalogue, self.blobs, self.settings.scratch)
         self.ending.callback(indexes.save_snapshots)
         self.every(_SNAPSHOT_SECONDS, indexes.save_snapshots)
-        pool = self._pool(idle_seconds=_SEARCH_WORKER_IDLE_SECONDS)
-        pictures = QueryPictures(self.blobs, FileEmbedder(pool, recipe, self.settings))
+        pool = self.pool(idle_seconds=_SEARCH_WORKER_IDLE_SECONDS)
+        pictures = QueryPictures(self.blobs, self.embedder(pool, recipe))
         service = SearchService(self.catalogue, indexes, pictures, self._verifier(pool), self.jobs)
-        service.handle_jobs(self.runner, self._verifier(self._computing))
+        service.handle_jobs(self.runner, self._verifier(self.computing))
         return service
 
     def clustering(self) -> ClusteringService:
-        service = ClusteringService(self.catalogue, self._computing, self.jobs, self.settings.scratch)
+        service = ClusteringService(self.catalogue, self.computing, self.jobs, self.settings.scratch)
         service.handle_jobs(self.runner)
         return service
+
+    def embedder(self, pool: WorkerPool, recipe: EmbedderRecipe) -> FileEmbedder:
+        return FileEmbedder(pool, recipe, self.settings, self.catalogue, self.blobs)
 
     def every(self, seconds: float, chore: Callable[[], object], first: float | None = None) -> None:
         """Only in a process that stays, which is one whose runner is patient."""
@@ -91,13 +106,13 @@ class Services:
             threading.Thread(target=repeat, args=[seconds if first is None else first], daemon=True).start()
 
     @cached_property
-    def _computing(self) -> WorkerPool:
-        return self._pool(niceness=_BACKGROUND_NICENESS, idle_seconds=10)
+    def computing(self) -> WorkerPool:
+        return self.pool(niceness=BACKGROUND_NICENESS, idle_seconds=10)
 
     def _verifier(self, pool: WorkerPool) -> Verifier:
         return Verifier(self.settings, self.catalogue, self.blobs, pool)
 
-    def _pool(self, niceness: int = 0, idle_seconds: float = 60) -> WorkerPool:
+    def pool(self, niceness: int = 0, idle_seconds: float = 60) -> WorkerPool:
         pool = WorkerPool(self.settings.workers, niceness=niceness, idle_seconds=idle_seconds)
         self.ending.callback(pool.close)
         return pool

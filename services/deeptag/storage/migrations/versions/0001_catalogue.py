@@ -3,11 +3,10 @@
 import sqlalchemy as sa
 from alembic import op
 
+from deeptag.storage.migrations.steps import KEY, PLAIN_TEXT, start_ids
+
 revision = "0001"
 down_revision = None
-
-KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
-PLAIN_TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 
 def upgrade() -> None:
@@ -328,9 +327,4 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("space_id", "image_id"),
     )
     op.create_index("ix_vectors_image_id", "vectors", ["image_id"])
-    counters = sa.table("counters", sa.column("name"), sa.column("last"))
-    for name in ("collections", "spaces", "images", "tags", "jobs", "runs", "decisions"):
-        if op.get_bind().dialect.name == "postgresql":
-            op.execute(sa.schema.CreateSequence(sa.Sequence(f"{name}_ids")))
-        else:
-            op.bulk_insert(counters, [{"name": name, "last": 0}])
+    start_ids("collections", "spaces", "images", "tags", "jobs", "runs", "decisions")

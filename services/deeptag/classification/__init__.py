@@ -1,0 +1,1 @@
+"""The service that trains, evaluates and serves classifiers."""

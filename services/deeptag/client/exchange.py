@@ -1,0 +1,5 @@
+from deeptag.client.calls import Calls
+
+
+class ExchangeCalls(Calls):
+    pass

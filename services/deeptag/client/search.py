@@ -1,0 +1,44 @@
+from collections.abc import Iterable
+
+from deeptag.client.calls import Calls, FilterLike, in_collection
+from deeptag.client.connection import FilePath
+from deeptag.core.box import Box
+from deeptag.core.errors import InvalidInput
+from deeptag.core.search import Hits
+
+
+class SearchCalls(Calls):
+    def search(
+        self,
+        collection: str,
+        *,
+        file: FilePath | None = None,
+        image_id: int | None = None,
+        vector: Iterable[float] | None = None,
+        k: int = 10,
+        model: str | None = None,
+        filter: FilterLike | None = None,
+        box: Box | None = None,
+        one_per_object: bool = False,
+        verify: bool = False,
+    ) -> Hits:
+        """Give one of `file`, `image_id` and `vector`."""
+        options = {
+            "k": k,
+            "model": model,
+            "filter": filter,
+            "box": box,
+            "one_per_object": one_per_object,
+            "verify": verify,
+        }
+        if file is None:
+            query = {
+                "image_id": image_id,
+                "vector": None if vector is None else [float(number) for number in vector],
+            }
+            return self._connection.call(Hits, "POST", in_collection(collection, "search"), query | options)
+        if image_id is not None or vector is not None:
+            raise InvalidInput("give exactly one of file, image_id and vector")
+        return self._connection.send_files(
+            Hits, in_collection(collection, "search", "upload"), "file", [file], **options
+        )

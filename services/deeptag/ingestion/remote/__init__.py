@@ -1,0 +1,1 @@
+"""What crosses the network: fetching, IIIF, Commons and webhooks."""

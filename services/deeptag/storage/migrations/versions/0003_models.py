@@ -1,0 +1,8 @@
+"""Backbones that users added or trained."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Classifiers and their predictions."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass

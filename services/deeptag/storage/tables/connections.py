@@ -1,0 +1,1 @@
+"""Publications, webhooks and schedules."""

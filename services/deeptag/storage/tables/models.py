@@ -1,0 +1,1 @@
+"""Backbones that users added or trained."""

@@ -1,0 +1,1 @@
+"""Thesauri, and what files brought with them."""
