@@ -60,7 +60,7 @@ def sleep_until_stopped() -> None:
 @click.command()
 @server_options
 def serve(as_json: bool, **flags: Any) -> None:
-    """Serve the REST API until Ctrl-C. Interrupted jobs go on."""
+    """Serve the web app and the REST API until Ctrl-C. Interrupted jobs go on."""
     output = Output(as_json)
     with reporting_errors(output), started(settings_from(flags), output) as server:
         server.serve_until_stopped(output)
@@ -83,7 +83,7 @@ def started(settings: Settings, output: Output) -> Iterator[Server]:
         with hosted(settings, directory, key) as host:
             # Uploads spool here: the system's temporary folder may be small, or held in memory.
             tempfile.tempdir = str(settings.scratch)
-            link = f"{host.url}/docs#key={quote(key, safe='')}"
+            link = f"{host.url}/#key={quote(key, safe='')}"
             lines = [f"DeepTag is serving {settings.data} at {host.url}. Press Ctrl-C to stop."]
             # A key that is already in use stays out of logs.
             if is_new or (sys.stdout.isatty() and not settings.api_key):

@@ -4,7 +4,7 @@ import logging
 import time
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.requests import ClientDisconnect
+from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from deeptag.core import metrics
@@ -15,6 +15,7 @@ from deeptag.gateway.keys import Keyring
 from deeptag.gateway.problems import problem_response
 
 API_PREFIX = "/v1"
+SESSION_PATH = "/session"
 
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 
@@ -44,9 +45,8 @@ class Gate:
 
         with tracing(headers.get("x-request-id"), action) as trace:
             try:
-                if f"{scope['path']}/".startswith(f"{API_PREFIX}/"):
-                    address, _ = scope.get("client") or ("", 0)
-                    scope["caller"] = await self._keyring.scope_for(headers.get("authorization"), address)
+                if f"{scope['path']}/".startswith(f"{API_PREFIX}/") or scope["path"] == SESSION_PATH:
+                    scope["caller"] = await self._keyring.scope_for(HTTPConnection(scope))
                 await self._app(scope, receive, send_noting_status)
             except ClientDisconnect:
                 status = 499

@@ -4,10 +4,12 @@ import time
 from collections.abc import Mapping
 
 from starlette.concurrency import run_in_threadpool
+from starlette.requests import HTTPConnection
 
 from deeptag.core.errors import Overloaded, Unauthorized
 from deeptag.core.scope import Scope
-from deeptag.storage import keys
+from deeptag.gateway import passes
+from deeptag.storage import keys, sessions
 from deeptag.storage.database import Database
 
 _BURST_SECONDS = 5
@@ -42,15 +44,18 @@ class Keyring:
         self._requests = RateLimit(requests_per_second)
         self._wrong_keys = RateLimit(_WRONG_KEYS_A_SECOND)
 
-    async def scope_for(self, authorization: str | None, address: str) -> Scope:
-        scheme, _, key = (authorization or "").partition(" ")
-        if scheme.lower() != "bearer" or not key.strip():
-            raise Unauthorized("send your key in the header 'Authorization: Bearer KEY'")
-        digest = keys.digest_of(key.strip())
-        scope = self._fixed.get(digest) or await run_in_threadpool(self._issued, digest)
+    async def scope_for(self, request: HTTPConnection) -> Scope:
+        read_pass = passes.shown_pass(request)
+        if read_pass:
+            digest, scope = await run_in_threadpool(self._behind, passes.session_digest(request, read_pass))
+        else:
+            digest = bearer_digest(request)
+            scope = self._fixed.get(digest) or await run_in_threadpool(self._issued, digest)
         if scope is None:
-            self._wrong_keys.take(address)
-            raise Unauthorized("that key is not valid")
+            self._wrong_keys.take(request.client.host if request.client else "")
+            raise Unauthorized(
+                "your session has ended; sign in again" if read_pass else "that key is not valid"
+            )
         if not scope.local:
             self._requests.take(digest)
         return scope
@@ -58,3 +63,15 @@ class Keyring:
     def _issued(self, digest: str) -> Scope | None:
         with self._database.read() as connection:
             return keys.scope_of(connection, digest)
+
+    def _behind(self, session_digest: str) -> tuple[str, Scope | None]:
+        with self._database.read() as connection:
+            digest = sessions.key_digest_of(connection, session_digest) or ""
+            return digest, self._fixed.get(digest) or keys.scope_of(connection, digest)
+
+
+def bearer_digest(request: HTTPConnection) -> str:
+    scheme, _, key = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not key.strip():
+        raise Unauthorized("send your key in the header 'Authorization: Bearer KEY'")
+    return keys.digest_of(key.strip())

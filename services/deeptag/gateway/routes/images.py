@@ -1,6 +1,7 @@
+import bisect
 from typing import Annotated
 
-from fastapi import Query, Response
+from fastapi import Query, Request, Response
 from fastapi.responses import FileResponse
 
 from deeptag.core.errors import NotFound
@@ -22,11 +23,16 @@ from deeptag.gateway.parameters import (
     router_for,
 )
 from deeptag.storage import image_edits, images, masters, spaces, vectors
+from deeptag.storage.statements import cursor_numbers, page_of
 
 router = router_for("Images")
 
 IMAGE = "/collections/{name}/images/{image_id}"
-_PRIVATE = {"Cache-Control": "private, no-cache"}
+_IDS_IN_A_PAGE = 200_000
+FilterText = Annotated[
+    str | None,
+    Query(description="A filter as in a search, in JSON.", examples=['{"metadata": {"year": 1962}}']),
+]
 Version = Annotated[int | None, Query(ge=1, description="An earlier picture; the current one if omitted.")]
 
 
@@ -37,10 +43,7 @@ def list_images(
     name: Name,
     tag: Annotated[tuple[str, ...], Query(description="Only images with all of these tags.")] = (),
     external_id: Annotated[str | None, Query(description="Only the image with this identifier.")] = None,
-    filter: Annotated[
-        str | None,
-        Query(description="A filter as in a search, in JSON.", examples=['{"metadata": {"year": 1962}}']),
-    ] = None,
+    filter: FilterText = None,
     cursor: Cursor = None,
     limit: Limit = 100,
 ) -> Page[Image]:
@@ -51,6 +54,24 @@ def list_images(
     wanted.external_id = shortcuts.external_id or wanted.external_id
     with services.catalogue.view(caller, name) as view:
         return images.page(view, wanted, cursor, limit)
+
+
+@router.get("/collections/{name}/image-ids")
+def list_image_ids(
+    services: Services,
+    caller: Caller,
+    name: Name,
+    filter: FilterText = None,
+    cursor: Cursor = None,
+    limit: Annotated[int, Query(ge=1, le=_IDS_IN_A_PAGE, description="Ids in a page.")] = _IDS_IN_A_PAGE,
+) -> Page[int]:
+    """In the order of the list of images. A filter's `ids` then fetches any stretch of that list at once."""
+    wanted = validated(Filter, json_field("filter", filter))
+    (after,) = cursor_numbers(cursor or "0")
+    with services.catalogue.view(caller, name) as view:
+        found = sorted(images.matching_ids(view, wanted))
+    start = bisect.bisect(found, after)
+    return page_of(found[start : start + limit + 1], limit, str)
 
 
 @router.get(IMAGE)
@@ -78,22 +99,32 @@ def delete_image(services: Services, caller: Caller, name: Name, image_id: PathI
 
 @router.get(f"{IMAGE}/original", **binary("image/*"))
 def get_original(
-    services: Services, caller: Caller, held: Held, name: Name, image_id: PathId, version: Version = None
+    request: Request,
+    services: Services,
+    caller: Caller,
+    held: Held,
+    name: Name,
+    image_id: PathId,
+    version: Version = None,
 ) -> Response:
     """The bytes as they were uploaded or imported."""
     with services.catalogue.view(caller, name) as view:
         picture = images.picture(view, image_id, version)
     masters.preview_of(picture)
+    headers = _revalidated(picture.content)
+    if _is_kept(request, headers):
+        return Response(status_code=304, headers=headers)
     path = held.enter_context(masters.original_file(services.blobs, picture))
     if path is None:
         raise NotFound(
             f"the master of {picture.filename} is no longer where it was imported from, or has changed"
         )
-    return FileResponse(path, media_type=picture.media_type, filename=picture.filename, headers=_PRIVATE)
+    return FileResponse(path, media_type=picture.media_type, filename=picture.filename, headers=headers)
 
 
 @router.get(f"{IMAGE}/thumbnail", **binary("image/jpeg"))
 def get_thumbnail(
+    request: Request,
     services: Services,
     caller: Caller,
     name: Name,
@@ -109,9 +140,21 @@ def get_thumbnail(
 
     with services.catalogue.view(caller, name) as view:
         preview = masters.preview_of(images.picture(view, image_id, version))
+    headers = _revalidated(f"{preview}-{size}")
+    if _is_kept(request, headers):
+        return Response(status_code=304, headers=headers)
     return Response(
-        thumbnail(services.blobs.get("previews", preview), size), media_type="image/jpeg", headers=_PRIVATE
+        thumbnail(services.blobs.get("previews", preview), size), media_type="image/jpeg", headers=headers
     )
+
+
+def _revalidated(content: str) -> dict[str, str]:
+    """A browser keeps the bytes but asks each time, so that restricting an image acts at once."""
+    return {"Cache-Control": "private, no-cache", "ETag": f'"{content}"'}
+
+
+def _is_kept(request: Request, headers: dict[str, str]) -> bool:
+    return headers["ETag"] in request.headers.get("if-none-match", "")
 
 
 @router.get(f"{IMAGE}/versions")

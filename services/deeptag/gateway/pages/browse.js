@@ -1,0 +1,99 @@
+// A collection's images, filtered.
+
+import { addFiles } from "./shared/adding.js";
+import { button, heading, segmented } from "./shared/controls.js";
+import { fill, h } from "./shared/dom.js";
+import { acceptDrops } from "./shared/files.js";
+import { filterBar, withTag } from "./shared/filter-bar.js";
+import { counted, number } from "./shared/format.js";
+import { photoGrid } from "./shared/grid.js";
+import { icon } from "./shared/icons.js";
+import { runningJobs } from "./shared/jobs.js";
+import { empty } from "./shared/states.js";
+import { tagsInUse } from "./shared/tag-input.js";
+import { selectionBar } from "./shared/tagging.js";
+import { tagIndex } from "./tag-index.js";
+
+export const stylesheet = "browse.css";
+
+const SIZES = { small: 120, medium: 200, large: 340 };
+const WHILE_IMPORTING_MS = 2500;
+let lastOpened = null;
+
+export default async function browsePage(page) {
+  const bar = filterBar(page);
+  const { filter } = bar;
+  const isFiltered = Object.keys(filter).length > 0;
+  const matching = async () => (await page.api.all("image-ids", { filter, limit: null })).map((id) => ({ id }));
+  const [items, collection, { items: jobs }] = await Promise.all([matching(), page.api.get(""), page.api.get("jobs", { limit: 20 })]);
+  const importing = jobs.some(({ kind, finished_at }) => kind === "import" && !finished_at);
+  const size = page.query.get("size") in SIZES ? page.query.get("size") : "medium";
+  const count = h("span");
+  const aside = h("aside", { "aria-label": "Tags" });
+  const selection = selectionBar(page, () => grid, { onChange: refresh });
+  const grid = photoGrid(page, {
+    label: "Images",
+    items,
+    size: SIZES[size] * (innerWidth < 600 ? 0.7 : 1),
+    autofocus: true,
+    selectable: page.can("curate"),
+    href: ({ id }) => page.link(`images/${id}`, { filter }),
+    onMove: ({ id }) => (lastOpened = id),
+    onSelect: selection.update,
+    empty: isFiltered ? nothingMatches(bar) : noImagesYet(page, importing),
+  });
+  grid.position = Math.max(0, items.findIndex(({ id }) => id === lastOpened));
+
+  /** Items that still match stay as they are, and so stay selected. */
+  async function refresh() {
+    const had = new Map(grid.items.map((item) => [item.id, item]));
+    grid.items = (await matching()).map((item) => had.get(item.id) ?? item);
+    grid.select(grid.items.filter((item) => grid.selected.has(item)));
+    grid.refresh();
+    await describe();
+  }
+
+  async function describe() {
+    const shown = grid.items.length;
+    fill(count, isFiltered ? `${number(shown)} of ${counted(Math.max(shown, collection.image_count), "image")}` : counted(shown, "image"));
+    const tags = await tagsInUse(page.collection);
+    fill(aside, tagIndex(tags, filter, (tag) => page.withQuery({ filter: withTag(filter, tag) }))).hidden = !tags.length;
+  }
+
+  function resize(chosen) {
+    page.setQuery({ size: chosen === "medium" ? null : chosen });
+    grid.resize(SIZES[chosen] * (innerWidth < 600 ? 0.7 : 1));
+  }
+
+  await describe();
+  if (page.can("curate")) acceptDrops(page, (found) => addFiles(page, found));
+  page.keys({ "/": ["Filter", () => bar.element.querySelector("input").focus()] });
+  const growing = importing && setInterval(refresh, WHILE_IMPORTING_MS);
+  page.signal.addEventListener("abort", () => clearInterval(growing));
+  const onEnd = ({ kind }) => kind === "import" && (grid.items.length ? (clearInterval(growing), refresh()) : page.reload());
+  const sizes = segmented("Size of the images", [["small", "Small"], ["medium", "Medium"], ["large", "Large"]], size, resize);
+  return h(
+    "div.browse",
+    heading(page.collection, {
+      about: [count, failuresOf(page, jobs)],
+      actions: page.can("curate") && h("a.button", { href: page.link("add") }, icon("upload"), "Add images"),
+    }),
+    runningJobs(page, { onEnd }),
+    h("div.with-aside", aside, h("div", h("div.toolbar", { hidden: !collection.image_count && !importing }, bar.element, sizes), grid.element)),
+    selection.element,
+  );
+}
+
+function failuresOf(page, jobs) {
+  const failed = jobs.find(({ kind }) => kind === "import")?.result?.failed.length;
+  return failed > 0 && page.can("curate") && [" · ", h("a", { href: page.link("add") }, `${counted(failed, "file")} failed in the latest import`)];
+}
+
+const nothingMatches = (bar) =>
+  empty("No image matches", "Remove a condition above, or start again.", button("Clear the filter", () => bar.set({})));
+
+function noImagesYet(page, importing) {
+  if (importing) return empty("The first images are on their way", "They appear here as they are read.");
+  if (!page.can("curate")) return empty("No images yet", "A curator can add some.");
+  return empty("No images yet", "Drop photographs or a whole folder anywhere on this page.", h("a.button.primary", { href: page.link("add") }, "Add the first images"));
+}

@@ -1,0 +1,185 @@
+// One photograph to zoom and pan, with boxes on it. Boxes are in pixels of the upright, full-size picture.
+
+import { collectionApi, thumbnailUrl } from "./api.js";
+import { iconButton } from "./controls.js";
+import { fill, h, setStyle } from "./dom.js";
+import { percent } from "./format.js";
+import { listenForKeys } from "./keys.js";
+
+const SHOWN_BY_BROWSERS = ["image/jpeg", "image/png", "image/webp", "image/gif", "image/avif", "image/bmp"];
+const LARGEST_ORIGINAL = 150e6;
+const SMALLEST_DRAG = 6;
+const MARGIN = 20;
+
+const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
+
+/** The viewer's options for a stored image: its preview at once, and its original when that would show more. */
+export function storedPicture(collection, image) {
+  const shown = SHOWN_BY_BROWSERS.includes(image.media_type) && image.width * image.height <= LARGEST_ORIGINAL;
+  return {
+    src: thumbnailUrl(collection, image, 2048),
+    original: shown ? collectionApi(collection).url(`images/${image.id}/original`, { version: image.version }) : null,
+    width: image.width,
+    height: image.height,
+    label: image.filename,
+  };
+}
+
+/** Where a box lies within a picture, as styles. */
+export const placed = (box, { width, height }) => ({
+  left: `${(100 * box.x) / width}%`,
+  top: `${(100 * box.y) / height}%`,
+  width: `${(100 * box.width) / width}%`,
+  height: `${(100 * box.height) / height}%`,
+});
+
+/** Options: src, original, width, height, label, onBox(box), and `tools` to put beside the zoom buttons. It fills its parent. */
+export const photoViewer = (page, options) => new PhotoViewer(page, options);
+
+class PhotoViewer {
+  #view = { x: 0, y: 0, scale: 0 };
+  #fitScale = 1;
+  #pointers = new Map();
+  #drawingFrom = null;
+
+  constructor(page, options) {
+    this.options = options;
+    this.picture = h("img", { src: options.src, alt: "", draggable: "false", onload: () => this.#sharpen() });
+    this.boxes = h("div");
+    this.draft = h("div.box.active", { hidden: true });
+    this.plane = h("div.plane", this.picture, this.boxes, this.draft);
+    this.stage = h("div.stage", { role: "img", tabindex: 0, "aria-label": options.label }, this.plane);
+    this.zoom = h("span.zoom");
+    this.hint = h("p.viewer-hint", { hidden: true }, "Drag to draw a box, or zoom in and press Enter to take what is in view.");
+    this.drawButton = options.onBox && iconButton("box", "Draw a box", () => this.draw(!this.drawing), { "aria-pressed": false });
+    const zoomBy = (factor) => () => this.#zoomAt(factor);
+    const tools = [iconButton("minus", "Zoom out", zoomBy(1 / 1.5)), this.zoom, iconButton("add", "Zoom in", zoomBy(1.5)), iconButton("fit", "Fit to the window", () => this.fit())];
+    this.element = h("div.viewer", this.stage, this.hint, h("div.viewer-tools", tools, this.drawButton, options.tools));
+    this.#listen(page.signal);
+    const shortcuts = { "+": ["Zoom in", zoomBy(1.5)], "-": ["Zoom out", zoomBy(1 / 1.5)], 0: ["Fit to the window", () => this.fit()] };
+    listenForKeys({ ...shortcuts, b: options.onBox && ["Draw a box", () => this.draw(!this.drawing)] }, page.signal);
+  }
+
+  /** [{ box, label, active }] */
+  showBoxes(boxes) {
+    const drawn = ({ box, label, active }) => h(active ? "div.box.active" : "div.box", { style: placed(box, this.options) }, label && h("span", { dir: "auto" }, label));
+    fill(this.boxes, boxes.map(drawn));
+  }
+
+  /** Whether a drag draws a box. With Shift held it always does. */
+  draw(on) {
+    this.drawing = on;
+    this.hint.hidden = !on;
+    this.drawButton.ariaPressed = on;
+    this.stage.classList.toggle("drawing", on);
+    if (on) this.stage.focus({ preventScroll: true });
+  }
+
+  fit() {
+    const { width, height } = this.options;
+    const room = (length) => Math.max(1, length - 2 * MARGIN);
+    this.#fitScale = Math.min(room(this.stage.clientWidth) / width, room(this.stage.clientHeight) / height, 6);
+    this.#place(0, 0, this.#fitScale);
+  }
+
+  #listen(signal) {
+    const on = (event, listener) => this.stage.addEventListener(event, listener, { passive: false });
+    on("pointerdown", (event) => this.#press(event));
+    on("pointermove", (event) => this.#move(event));
+    on("pointerup", (event) => this.#release(event));
+    on("pointercancel", (event) => this.#release(event));
+    on("keydown", (event) => this.#onKey(event));
+    on("dblclick", (event) => (this.#zoomed ? this.fit() : this.#zoomAt(3, this.#point(event))));
+    on("wheel", (event) => {
+      event.preventDefault();
+      this.#zoomAt(Math.exp(-clamp(event.deltaY * (event.ctrlKey ? 5 : 1), -150, 150) / 400), this.#point(event));
+    });
+    const resizes = new ResizeObserver(() => this.fit());
+    resizes.observe(this.stage);
+    signal.addEventListener("abort", () => resizes.disconnect());
+  }
+
+  get #zoomed() {
+    return this.#view.scale > this.#fitScale * 1.001;
+  }
+
+  #place(x, y, scale) {
+    const [width, height] = [this.options.width * scale, this.options.height * scale];
+    const within = (offset, length, room) => (length <= room ? (room - length) / 2 : clamp(offset, room - length, 0));
+    this.#view = { x: within(x, width, this.stage.clientWidth), y: within(y, height, this.stage.clientHeight), scale };
+    setStyle(this.plane, { width: `${width}px`, height: `${height}px`, translate: `${this.#view.x}px ${this.#view.y}px` });
+    this.stage.classList.toggle("zoomed", this.#zoomed);
+    this.zoom.textContent = percent(scale);
+    this.#sharpen();
+  }
+
+  #zoomAt(factor, [atX, atY] = [this.stage.clientWidth / 2, this.stage.clientHeight / 2]) {
+    const { x, y, scale } = this.#view;
+    const change = clamp(scale * factor, this.#fitScale, Math.max(8, 4 * this.#fitScale)) / scale;
+    this.#place(atX - (atX - x) * change, atY - (atY - y) * change, scale * change);
+  }
+
+  /** The preview stays if the master is away. */
+  #sharpen() {
+    const { original, width } = this.options;
+    const has = this.picture.naturalWidth;
+    if (!original || !has || has >= Math.min(width, width * this.#view.scale * devicePixelRatio)) return;
+    this.options = { ...this.options, original: null };
+    const sharp = h("img", { src: original, alt: "", draggable: "false" });
+    sharp.decode().then(() => this.picture.replaceWith(sharp), () => {});
+  }
+
+  #point({ clientX, clientY }) {
+    const { left, top } = this.stage.getBoundingClientRect();
+    return [clientX - left, clientY - top];
+  }
+
+  #boxBetween(from, to) {
+    const { x, y, scale } = this.#view;
+    const span = (axis, offset, length) => [from, to].map((point) => clamp(Math.round((point[axis] - offset) / scale), 0, length)).sort((a, b) => a - b);
+    const [[left, right], [top, bottom]] = [span(0, x, this.options.width), span(1, y, this.options.height)];
+    return { x: left, y: top, width: right - left, height: bottom - top };
+  }
+
+  #press(event) {
+    if (event.button) return;
+    this.stage.setPointerCapture(event.pointerId);
+    this.#pointers.set(event.pointerId, this.#point(event));
+    const draws = this.options.onBox && (this.drawing || event.shiftKey) && this.#pointers.size === 1;
+    this.#drawingFrom = draws ? this.#point(event) : null;
+  }
+
+  #move(event) {
+    const [before, now] = [this.#pointers.get(event.pointerId), this.#point(event)];
+    if (!before) return;
+    this.#pointers.set(event.pointerId, now);
+    const other = [...this.#pointers.values()].find((point) => point !== now);
+    const apart = (point) => Math.hypot(point[0] - other[0], point[1] - other[1]) || 1;
+    this.draft.hidden = !this.#drawingFrom;
+    if (this.#drawingFrom) setStyle(this.draft, placed(this.#boxBetween(this.#drawingFrom, now), this.options));
+    else if (other) this.#zoomAt(apart(now) / apart(before), other);
+    else this.#place(this.#view.x + now[0] - before[0], this.#view.y + now[1] - before[1], this.#view.scale);
+  }
+
+  #release(event) {
+    const from = this.#drawingFrom;
+    this.#pointers.delete(event.pointerId);
+    [this.#drawingFrom, this.draft.hidden] = [null, true];
+    if (from && event.type === "pointerup") this.#finish(this.#boxBetween(from, this.#point(event)));
+  }
+
+  #finish(box) {
+    if (Math.min(box.width, box.height) * this.#view.scale < SMALLEST_DRAG) return;
+    this.draw(false);
+    this.options.onBox(box);
+  }
+
+  #onKey(event) {
+    const step = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] }[event.key];
+    if (step && this.#zoomed) this.#place(this.#view.x + step[0], this.#view.y + step[1], this.#view.scale);
+    else if (this.drawing && event.key === "Enter") this.#finish(this.#boxBetween([0, 0], [this.stage.clientWidth, this.stage.clientHeight]));
+    else if (this.drawing && event.key === "Escape") this.draw(false);
+    else return;
+    event.preventDefault();
+  }
+}

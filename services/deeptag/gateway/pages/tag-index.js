@@ -1,0 +1,42 @@
+// The tags beside the grid, by facet, each a link that narrows the filter.
+
+import { button } from "./shared/controls.js";
+import { fill, h } from "./shared/dom.js";
+import { number, tagPath } from "./shared/format.js";
+import { tagSpec } from "./shared/tag-input.js";
+
+const FIRST_SHOWN = 12;
+const MOST_SHOWN = 300;
+
+export function tagIndex(tags, filter, linkTo) {
+  const chosen = new Set((filter.tags ?? []).map((tag) => JSON.stringify(tag)));
+  const entry = (tag) => {
+    const broader = tag.path.slice(0, -tag.name.length);
+    return h(
+      "li",
+      h(
+        "a",
+        { href: linkTo(tagSpec(tag)), title: tagPath(tag), "aria-current": chosen.has(JSON.stringify(tagSpec(tag))) || null },
+        h("bdi", broader && h("span.muted", tagPath(broader)), tag.name),
+        h("span.count", number(tag.image_count)),
+      ),
+    );
+  };
+  const facets = [...Map.groupBy(tags, ({ facet }) => facet ?? "")].sort(([a], [b]) => a.localeCompare(b));
+  return h(
+    "details.tag-index",
+    { open: innerWidth > 800 },
+    h("summary", "Tags"),
+    facets.map(([facet, within]) => h("section", h("h2.eyebrow", { dir: "auto" }, facet || "Tags"), list(within, entry))),
+  );
+}
+
+function list(tags, entry) {
+  const element = h("ul", tags.slice(0, FIRST_SHOWN).map(entry));
+  const showMore = () => {
+    fill(element, tags.slice(0, MOST_SHOWN).map(entry), tags.length > MOST_SHOWN && h("li.hint", "Type in the filter to find the others."));
+    element.children[FIRST_SHOWN].firstChild.focus();
+  };
+  if (tags.length > FIRST_SHOWN) element.append(h("li", button(`${number(tags.length - FIRST_SHOWN)} more`, showMore, { kind: "quiet" })));
+  return element;
+}
