@@ -8,9 +8,12 @@ from deeptag.core.fields import Label, Record, Request, Text
 SEPARATOR = "|"
 
 
+def terms_of(path: str) -> list[str]:
+    return [term.strip() for term in path.split(SEPARATOR) if term.strip()]
+
+
 def _tidy_path(path: str) -> str:
-    parts = [part.strip() for part in path.split(SEPARATOR) if part.strip()]
-    if not parts:
+    if not (parts := terms_of(path)):
         raise ValueError("a tag cannot be blank")
     return SEPARATOR.join(parts)
 

@@ -1,0 +1,86 @@
+"""The keywords that a file carries, and the tags that they amount to."""
+
+import re
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from deeptag.core import limits
+from deeptag.core.fields import Label, Request, Text, composed
+from deeptag.core.tags import SEPARATOR, terms_of
+
+GIVER = "file keywords"
+"""In `given_by` and the history of a tag that came from a file."""
+SIDECAR_SUFFIX = ".xmp"
+
+SidecarNames = Literal["a.tif.xmp", "a.xmp"]
+Words = Annotated[list[Label], Field(max_length=limits.LABELS_PER_IMAGE)]
+
+# IPTC allows 64 bytes, and a writer may stop short of a character that would not fit.
+_CUT_BYTES = 61
+
+
+class Keywords(Request):
+    paths: Words = Field(default=[], examples=[["Architecture|Stupa"]])
+    """Hierarchical keywords, their terms joined by `|`."""
+    flat: Words = []
+    """Each is the term of that name in one of the paths, or else stands alone."""
+    legacy: Words = []
+    """From IPTC, which may hold a cut or garbled copy of one of the others."""
+    faults: list[Text] = Field(default=[], max_length=20)
+    """What could not be read."""
+
+
+def merged(sources: Iterable[Keywords]) -> list[str]:
+    """One tag path for each keyword, however many places it is written in."""
+    sources = list(sources)
+    paths = [terms for source in sources for terms in map(terms_of, source.paths) if terms]
+    flat = [word for source in sources for word in source.flat]
+    sure = [*flat, *(term for terms in paths for term in terms)]
+    flat += [word for source in sources for word in source.legacy if not _is_poor_copy(word, sure)]
+    # Bridge can write whole paths as flat keywords.
+    paths += [terms for terms in map(terms_of, flat) if len(terms) > 1]
+    places = {terms[end].casefold(): terms[: end + 1] for terms in paths for end in range(len(terms))}
+    leaves = {terms[-1].casefold() for terms in paths}
+    alone = [terms[0] for terms in map(terms_of, flat) if len(terms) == 1]
+    paths += [places.get(word.casefold(), [word]) for word in alone if word.casefold() not in leaves]
+    spelt: dict[str, str] = {}
+    for path in map(SEPARATOR.join, paths):
+        spelt.setdefault(path.casefold(), path)
+    return list(spelt.values())
+
+
+def _is_poor_copy(word: str, sure: list[str]) -> bool:
+    if len(word.encode()) >= _CUT_BYTES and any(other.startswith(word) for other in sure):
+        return True
+    # Written in a code page that lacks its letters, or that is not the one it was read in.
+    is_garbled = ("?" in word or not word.isascii()) and _is_western(word)
+    return is_garbled and _outline(word) in (_outline(other) for other in sure if not other.isascii())
+
+
+def _is_western(word: str) -> bool:
+    return len(word.encode("cp1252", "ignore")) == len(word)
+
+
+def _outline(word: str) -> str:
+    return re.sub(r"[^\x00-\x7f]", "?", word)
+
+
+def is_sidecar(name: str) -> bool:
+    return name[-4:].lower() == SIDECAR_SUFFIX
+
+
+def sidecar_key(name: str) -> str:
+    """`a.xmp` has the key `a`, and `a.TIF.xmp` the key `a.tif`."""
+    return owner_keys(name[: -len(SIDECAR_SUFFIX)])[0]
+
+
+def owner_keys(name: str) -> list[str]:
+    """The keys of the sidecars that a picture of this name may have."""
+    stem, dot, suffix = composed(name).rpartition(".")
+    if not (stem and dot):
+        return [composed(name)]
+    inner = PurePosixPath(stem).suffix
+    return [f"{stem}.{suffix.lower()}", stem.removesuffix(inner) + inner.lower()]
