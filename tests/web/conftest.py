@@ -46,7 +46,7 @@ class App:
 
     def check_accessibility(self):
         """What is shown now, with axe-core's WCAG rules and best practices."""
-        expect(self.page.locator(".state.loading")).to_have_count(0)
+        expect(self.page.locator(".state.loading, main > [inert]")).to_have_count(0)
         found = Axe().run(self.page)
         assert not found.violations_count, found.generate_report()
 

@@ -2,6 +2,7 @@ import sys
 import threading
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import click
 
@@ -13,7 +14,7 @@ from deeptag.cli.session import Session, reporting_errors
 from deeptag.client import Client
 from deeptag.core.clustering import ClusteringRequest, ClusteringResult
 from deeptag.core.errors import InvalidInput
-from deeptag.core.ingestion import FolderImport
+from deeptag.core.ingestion import ImportResult
 from deeptag.core.sources import printable
 
 
@@ -22,13 +23,13 @@ from deeptag.core.sources import printable
 @click.option("--collection", help="Its name. Default: the folder's.")
 @cluster.k_option
 @click.option(
-    "--browser/--no-browser", default=None, help="Open the sign-in link. Default: when run in a terminal."
+    "--browser/--no-browser", default=None, help="Open the web app. Default: when run in a terminal."
 )
 @server_options
 def explore(
     folder: Path, collection: str | None, k: list[int], browser: bool | None, as_json: bool, **flags: Any
 ) -> None:
-    """Import FOLDER, cluster it, find its duplicates, and serve the API until Ctrl-C."""
+    """Import FOLDER, cluster it, find its duplicates, and serve the web app until Ctrl-C."""
     output = Output(as_json)
     name = collection or printable(folder.name).replace("\\", "-") or "photos"
     with (
@@ -38,7 +39,15 @@ def explore(
     ):
         session = Session(client, output, local=True)
         add.prepare_collection(session, name, (), None)
-        imported = add.import_folders(session, name, FolderImport(paths=[folder.as_uri()]))
+        importing = client.import_folders(name, [folder.as_uri()])
+        # Now, since the page shows the images as they arrive, and the progress of all that follows.
+        page = f"/collections/{quote(name, safe='')}/images"
+        output.note(f"The collection is at {server.host.url}/#{page}")
+        if sys.stdout.isatty() if browser is None else browser:
+            link = f"{server.sign_in_link}&next={quote(page, safe='')}"
+            # In a thread, since a launcher may not return until its browser closes.
+            threading.Thread(target=click.launch, args=[link], daemon=True).start()
+        imported = follow(session, importing, ImportResult, "Importing")
         output.failures(imported.failed)
         output.say(add.summary(imported))
         if client.collection(name).image_count == 0:
@@ -56,9 +65,6 @@ def explore(
         duplicates.sweep(session, name)
         pairs, groups = list(client.duplicate_pairs(name)), list(client.duplicate_groups(name))
         output.say([duplicates.summary(pairs, groups)])
-        if sys.stdout.isatty() if browser is None else browser:
-            # In a thread, since a launcher may not return until its browser closes.
-            threading.Thread(target=click.launch, args=[server.sign_in_link], daemon=True).start()
         server.serve_until_stopped(
             output, collection=name, imported=imported, runs=result.runs, duplicate_groups=len(groups)
         )

@@ -1,5 +1,6 @@
 // A collection's images, filtered.
 
+import { bookmark, matchingIds } from "./sequence.js";
 import { addFiles } from "./shared/adding.js";
 import { button, heading, segmented } from "./shared/controls.js";
 import { fill, h } from "./shared/dom.js";
@@ -18,13 +19,12 @@ export const stylesheet = "browse.css";
 
 const SIZES = { small: 120, medium: 200, large: 340 };
 const WHILE_IMPORTING_MS = 2500;
-let lastOpened = null;
 
 export default async function browsePage(page) {
   const bar = filterBar(page);
   const { filter } = bar;
   const isFiltered = Object.keys(filter).length > 0;
-  const matching = async () => (await page.api.all("image-ids", { filter, limit: null })).map((id) => ({ id }));
+  const matching = async () => (await matchingIds(page, filter, { fresh: true })).map((id) => ({ id }));
   const [items, collection, { items: jobs }] = await Promise.all([matching(), page.api.get(""), page.api.get("jobs", { limit: 20 })]);
   const importing = jobs.some(({ kind, finished_at }) => kind === "import" && !finished_at);
   const size = page.query.get("size") in SIZES ? page.query.get("size") : "medium";
@@ -38,11 +38,11 @@ export default async function browsePage(page) {
     autofocus: true,
     selectable: page.can("curate"),
     href: ({ id }) => page.link(`images/${id}`, { filter }),
-    onMove: ({ id }) => (lastOpened = id),
+    onMove: ({ id }) => (bookmark.id = id),
     onSelect: selection.update,
     empty: isFiltered ? nothingMatches(bar) : noImagesYet(page, importing),
   });
-  grid.position = Math.max(0, items.findIndex(({ id }) => id === lastOpened));
+  grid.position = Math.max(0, items.findIndex(({ id }) => id === bookmark.id));
 
   /** Items that still match stay as they are, and so stay selected. */
   async function refresh() {

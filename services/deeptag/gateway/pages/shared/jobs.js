@@ -8,10 +8,10 @@ import { can } from "./session.js";
 
 const NAMES = {
   import: "Importing",
-  vectors: "Loading vectors",
+  "load-vectors": "Loading vectors",
   backfill: "Embedding",
   clustering: "Clustering",
-  sweep: "Looking for duplicates",
+  "duplicate-sweep": "Looking for duplicates",
   verify: "Checking stored files",
 };
 const LONGEST_PAUSE_MS = 1000;

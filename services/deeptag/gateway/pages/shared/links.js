@@ -16,6 +16,9 @@ export function queryString(values = {}) {
 export const link = (collection, path = "images", query = {}) =>
   `#/collections/${encodeURIComponent(collection)}/${path}${queryString(query)}`;
 
+/** Unlike decodeURIComponent, this also takes text that was cut in the middle of a letter. */
+export const decoded = (text) => new URLSearchParams(`text=${text.replace(/[+&]/g, encodeURIComponent)}`).get("text");
+
 export const go = (address) => location.assign(address);
 
 /** Changes the address without showing the page anew. */

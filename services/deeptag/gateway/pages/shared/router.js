@@ -4,14 +4,16 @@ import { ROUTES } from "../routes.js";
 import { Problem, apiAt, collectionApi } from "./api.js";
 import { h } from "./dom.js";
 import { listenForKeys } from "./keys.js";
-import { currentAddress, go, link, queryString, replaceAddress } from "./links.js";
+import { currentAddress, decoded, go, link, queryString, replaceAddress } from "./links.js";
 import { can } from "./session.js";
-import { showInShell } from "./shell.js";
+import { freezeShown, showInShell } from "./shell.js";
 import { failure, loading } from "./states.js";
 
 const ASSETS = new URL("..", import.meta.url);
 const stylesheets = new Map();
+const PATIENCE_MS = 400;
 let visit = new AbortController();
+let shownRoute;
 
 export function leavePage() {
   visit.abort();
@@ -28,7 +30,12 @@ export async function showAddressedPage() {
   const show = (content) => signal.aborted || showInShell(content, params.collection, route);
   const page = pageFor(params, query, signal);
   page.title(route?.tab ? route.tab[0].toUpperCase() + route.tab.slice(1) : "");
-  show(loading());
+  if (!history.state) history.replaceState({ hasEarlier: shownRoute !== undefined }, "");
+  // The same page with another filter or image replaces the old one without a blank in between.
+  if (route && route === shownRoute) freezeShown();
+  else show(loading());
+  const waiting = route === shownRoute && setTimeout(show, PATIENCE_MS, loading());
+  shownRoute = route ?? null;
   try {
     if (!route) throw new Problem("there is no page at this address", 404);
     const module = await import(new URL(route.module, ASSETS));
@@ -38,6 +45,7 @@ export async function showAddressedPage() {
     if (!signal.aborted && !(error instanceof Problem)) console.error(error);
     show(failure(error, () => location.reload()));
   }
+  clearTimeout(waiting);
   keepScroll(scrolled, signal);
 }
 
@@ -55,9 +63,6 @@ function match(path) {
   }
   return { params: {} };
 }
-
-/** Unlike decodeURIComponent, this takes a link that was cut in the middle of a letter. */
-const decoded = (part) => new URLSearchParams(`part=${part.replace(/[+&]/g, encodeURIComponent)}`).get("part");
 
 function pageFor(params, query, signal) {
   const { collection } = params;
@@ -83,6 +88,8 @@ function pageFor(params, query, signal) {
     },
     /** Shows the page anew with a changed query, as a step that Back undoes. */
     go: (changes) => go(withQuery(changes)),
+    /** To the page before, or to `fallback` if the app was opened at this one. */
+    back: (fallback) => (history.state?.hasEarlier ? history.back() : go(fallback)),
     reload: () => signal.aborted || showAddressedPage(),
     /** A query value that was written as JSON. */
     json(name) {

@@ -18,6 +18,9 @@ document.body.append(header, main, toasts);
 // Sticky bars and full-height pages go below it, however many rows it has.
 new ResizeObserver(() => document.documentElement.style.setProperty("--masthead", `${header.offsetHeight}px`)).observe(header);
 
+// A grid shows its cursor only to someone who is using the keyboard.
+for (const type of ["keydown", "pointerdown"]) addEventListener(type, () => document.body.classList.toggle("by-keyboard", type === "keydown"), true);
+
 export function showAlone(content) {
   fill(header).hidden = true;
   show(content);
@@ -39,6 +42,11 @@ export function showInShell(content, collection, route) {
     current?.under && h("div.masthead-row.second", tabs(current.label, collection, current.under, route.tab)),
   );
   show(content);
+}
+
+/** What is shown stays in sight, but out of reach, until it is replaced. */
+export function freezeShown() {
+  for (const child of main.children) Object.assign(child, { inert: true, ariaHidden: true });
 }
 
 function show(content) {

@@ -2,7 +2,7 @@
 
 import { collectionApi, thumbnailUrl } from "./api.js";
 import { iconButton } from "./controls.js";
-import { fill, h, setStyle } from "./dom.js";
+import { fill, h, setStyle, svg } from "./dom.js";
 import { percent } from "./format.js";
 import { listenForKeys } from "./keys.js";
 
@@ -33,7 +33,15 @@ export const placed = (box, { width, height }) => ({
   height: `${(100 * box.height) / height}%`,
 });
 
-/** Options: src, original, width, height, label, onBox(box), and `tools` to put beside the zoom buttons. It fills its parent. */
+/** Only the part of a picture that lies in `box`. */
+export const cutOut = ({ src, width, height }, box) =>
+  svg(
+    "svg.cut-out",
+    { viewBox: `0 0 ${box.width} ${box.height}`, "aria-hidden": true },
+    svg("svg", { width: box.width, height: box.height }, svg("image", { href: src, x: -box.x, y: -box.y, width, height, preserveAspectRatio: "none" })),
+  );
+
+/** Options: src, original, width, height, label, onBox(box), keepDrawing, and `tools` for its bar. It fills its parent. */
 export const photoViewer = (page, options) => new PhotoViewer(page, options);
 
 class PhotoViewer {
@@ -56,6 +64,7 @@ class PhotoViewer {
     const tools = [iconButton("minus", "Zoom out", zoomBy(1 / 1.5)), this.zoom, iconButton("add", "Zoom in", zoomBy(1.5)), iconButton("fit", "Fit to the window", () => this.fit())];
     this.element = h("div.viewer", this.stage, this.hint, h("div.viewer-tools", tools, this.drawButton, options.tools));
     this.#listen(page.signal);
+    if (options.keepDrawing) this.#setDrawing(true);
     const shortcuts = { "+": ["Zoom in", zoomBy(1.5)], "-": ["Zoom out", zoomBy(1 / 1.5)], 0: ["Fit to the window", () => this.fit()] };
     listenForKeys({ ...shortcuts, b: options.onBox && ["Draw a box", () => this.draw(!this.drawing)] }, page.signal);
   }
@@ -68,11 +77,15 @@ class PhotoViewer {
 
   /** Whether a drag draws a box. With Shift held it always does. */
   draw(on) {
-    this.drawing = on;
+    this.#setDrawing(on);
     this.hint.hidden = !on;
+    if (on) this.stage.focus();
+  }
+
+  #setDrawing(on) {
+    this.drawing = on;
     this.drawButton.ariaPressed = on;
     this.stage.classList.toggle("drawing", on);
-    if (on) this.stage.focus({ preventScroll: true });
   }
 
   fit() {
@@ -170,7 +183,8 @@ class PhotoViewer {
 
   #finish(box) {
     if (Math.min(box.width, box.height) * this.#view.scale < SMALLEST_DRAG) return;
-    this.draw(false);
+    this.hint.hidden = true;
+    this.#setDrawing(Boolean(this.options.keepDrawing));
     this.options.onBox(box);
   }
 
