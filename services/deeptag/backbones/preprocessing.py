@@ -3,11 +3,11 @@
 import numpy as np
 from PIL import Image
 
-from deeptag.backbones.registry import Backbone
+from deeptag.backbones.registry import Network
 from deeptag.core.arrays import Pixels
 
 
-def model_input(backbone: Backbone, pixels: Pixels) -> Pixels:
+def model_input(backbone: Network, pixels: Pixels) -> Pixels:
     """Resize the whole frame, antialiased. Nothing is cropped, and the graph does the normalising."""
     resampling = Image.Resampling[backbone.preprocessing.resampling.upper()]
     side = backbone.input_size

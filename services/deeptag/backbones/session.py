@@ -7,7 +7,7 @@ import onnxruntime
 
 from deeptag.core.arrays import Pixels, Vectors
 
-INPUT, OUTPUT, BATCH = "pixels", "vectors", "batch"
+INPUT, TOKENS, OUTPUT, BATCH = "pixels", "tokens", "vectors", "batch"
 
 
 def session_options(threads: int = 1) -> onnxruntime.SessionOptions:

@@ -1,4 +1,4 @@
-"""Finds a backbone's weights file, in the site's own folder or on the hub."""
+"""Finds a backbone's weights file and its tokenizer, in the site's own folder or on the hub."""
 
 import hashlib
 from dataclasses import dataclass
@@ -7,7 +7,17 @@ from pathlib import Path
 from deeptag.backbones.registry import Backbone
 from deeptag.core.errors import WeightsUnavailable
 
-_HUB_FILENAME = "model.safetensors"
+
+@dataclass(frozen=True)
+class _Part:
+    noun: str
+    on_hub: str
+    suffix: str
+    """After the backbone's name, in the site's folder."""
+
+
+_WEIGHTS = _Part("weights", "model.safetensors", ".safetensors")
+_TOKENIZER = _Part("tokenizer's rules", "tokenizer.json", ".tokenizer.json")
 
 
 @dataclass(frozen=True)
@@ -25,40 +35,60 @@ class Weights:
 
 
 def local_weights_path(backbone: Backbone, weights_dir: Path | None) -> Path | None:
+    return _local(backbone, _WEIGHTS, weights_dir)
+
+
+def hub_weights(backbone: Backbone) -> Weights:
+    return _checked(backbone, _WEIGHTS, _download(backbone, _WEIGHTS), backbone.sha256)
+
+
+def tokenizer_path(backbone: Backbone, weights_dir: Path | None) -> Path:
+    """Always the published one: no revision tells of another."""
+    assert backbone.text
+    path = _local(backbone, _TOKENIZER, weights_dir) or _download(backbone, _TOKENIZER)
+    return _checked(backbone, _TOKENIZER, path, backbone.text.tokenizer_sha256).path
+
+
+def _local(backbone: Backbone, part: _Part, weights_dir: Path | None) -> Path | None:
     if weights_dir is None:
         return None
     if not weights_dir.is_dir():
         raise WeightsUnavailable(f"The weights folder {weights_dir} does not exist.")
-    candidates = (weights_dir / f"{backbone.name}.safetensors", weights_dir / backbone.name / _HUB_FILENAME)
+    name = backbone.weights_name
+    candidates = (weights_dir / f"{name}{part.suffix}", weights_dir / name / part.on_hub)
     # A dangling link counts, so that it is reported instead of being replaced by the hub's weights.
     return next((path for path in candidates if path.exists() or path.is_symlink()), None)
 
 
-def hub_weights(backbone: Backbone) -> Weights:
-    weights = Weights.at(_download(backbone))
-    if weights.sha256 != backbone.sha256:
+def _checked(backbone: Backbone, part: _Part, path: Path, sha256: str) -> Weights:
+    found = Weights.at(path)
+    if found.sha256 != sha256:
         raise WeightsUnavailable(
-            f"The weights of {backbone.name} have SHA-256 {weights.sha256}, not the recorded "
-            f"{backbone.sha256}. Delete {weights.path.resolve()} to download them again. "
-            f"{_offline_remedy(backbone)}"
+            f"The {part.noun} of {backbone.name} have SHA-256 {found.sha256}, not the recorded "
+            f"{sha256}. Delete {path.resolve()} to download them again. {_offline_remedy(backbone, part)}"
         )
-    return weights
+    return found
 
 
-def _download(backbone: Backbone) -> Path:
+def _download(backbone: Backbone, part: _Part) -> Path:
     from huggingface_hub import hf_hub_download
 
     try:
-        return Path(hf_hub_download(backbone.repo, _HUB_FILENAME, token=False))
+        return Path(hf_hub_download(backbone.repo, part.on_hub, token=False))
     except Exception as error:  # The client lets through the errors of whichever transport it used.
-        cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
         raise WeightsUnavailable(
-            f"The weights of {backbone.name} could not be downloaded: {cause}. {_offline_remedy(backbone)}"
+            f"The {part.noun} of {backbone.name} could not be downloaded: {cause_of(error)}. "
+            f"{_offline_remedy(backbone, part)}"
         ) from error
 
 
-def _offline_remedy(backbone: Backbone) -> str:
+def cause_of(error: Exception) -> str:
+    """The first line of a library's error."""
+    return str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
+
+
+def _offline_remedy(backbone: Backbone, part: _Part) -> str:
     return (
-        f"To work offline, fetch https://huggingface.co/{backbone.repo}/resolve/main/{_HUB_FILENAME} "
-        f"elsewhere, save it as {backbone.name}.safetensors in a folder, and set DEEPTAG_WEIGHTS_DIR to it."
+        f"To work offline, fetch https://huggingface.co/{backbone.repo}/resolve/main/{part.on_hub} elsewhere, "
+        f"save it as {backbone.weights_name}{part.suffix} in a folder, and set DEEPTAG_WEIGHTS_DIR to it."
     )

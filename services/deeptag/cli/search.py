@@ -20,6 +20,7 @@ from deeptag.ingestion.folder_walk import FoundFile
 
 class _Result(Record):
     filename: str
+    """Or the phrase."""
     hits: list[Hit]
 
 
@@ -36,7 +37,10 @@ def _box(context: click.Context, parameter: click.Parameter, text: str | None) -
 @click.option(
     "--id", "image_ids", type=int, multiple=True, help="Search for a stored image instead of a file."
 )
-@click.option("-k", default=10, show_default=True, help="Hits for each picture.")
+@click.option(
+    "--text", "phrases", metavar="PHRASE", multiple=True, help="Search by a description. Needs siglip2-base."
+)
+@click.option("-k", default=10, show_default=True, help="Hits for each picture or phrase.")
 @click.option("--model", help="One of the collection's backbones. Default: its first.")
 @click.option(
     "--box", metavar="X,Y,W,H", callback=_box, help="Search for this part of the picture, in pixels."
@@ -52,12 +56,13 @@ def search(
     collection: str,
     images: tuple[Path, ...],
     image_ids: tuple[int, ...],
+    phrases: tuple[str, ...],
     wanted: Filter | None,
     **options: Any,
 ) -> None:
-    """Find the images in COLLECTION that are most like each of IMAGES (files or folders)."""
-    if not images and not image_ids:
-        raise InvalidInput("give a picture to search for, or --id")
+    """Find the images in COLLECTION that are most like each of IMAGES (files or folders), or a phrase."""
+    if not (images or image_ids or phrases):
+        raise InvalidInput("give a picture to search for, --id or --text")
     client = session.client
     failed: list[Failure] = []
     files = query_files(images, failed)
@@ -67,6 +72,14 @@ def search(
             hits=client.search(collection, image_id=image_id, filter=wanted, **options).hits,
         )
         for image_id in image_ids
+    ]
+
+    results += [
+        _Result(
+            filename=phrase,
+            hits=client.search(collection, text=phrase, filter=wanted, **options | {"verify": False}).hits,
+        )
+        for phrase in phrases
     ]
 
     def send(batch: Sequence[FoundFile]) -> Hits:
@@ -88,3 +101,20 @@ def _lines(results: list[_Result]) -> Iterator[str]:
         yield from (
             f"  {line}" for line in table(["score", "id", "filename", ""], rows, empty="No images match.")
         )
+
+
+@click.command("suggest-names")
+@click.argument("run", type=int)
+@click.option("--facet", help="Suggest only tags of this facet.")
+@click.option("--limit", default=3, show_default=True, help="Suggestions for each cluster.")
+@with_session
+def suggest_names(session: Session, run: int, facet: str | None, limit: int) -> None:
+    """Suggest names for the clusters of RUN from the collection's tags. The collection needs siglip2-base."""
+    found = session.client.suggest_names(run, facet=facet, limit=limit)
+    rows = (
+        [cluster.number, f"{suggestion.score:.3f}", suggestion.path, suggestion.facet or ""]
+        for cluster in found.clusters
+        for suggestion in cluster.suggestions
+    )
+    empty = "No tag fits one cluster better than the others. Tag a few images with the terms that you use."
+    session.output.result(found, table(["cluster", "score", "tag", "facet"], rows, empty=empty))

@@ -1,14 +1,17 @@
 import sys
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 import click
 
 from deeptag.backbones.registry import BACKBONES, backbone_named
 from deeptag.cli.output import Output, table
 from deeptag.cli.session import json_option, reporting_errors
+from deeptag.core.cluster_settings import load_cluster_settings
 from deeptag.core.errors import InvalidInput, WeightsUnavailable
 from deeptag.core.settings import load_settings
+from deeptag.core.tracing import log_json_lines
 
 _COLUMNS = ("name", "revision", "precision")
 
@@ -23,10 +26,18 @@ _COLUMNS = ("name", "revision", "precision")
     help="python is for a Triton that has no ONNX Runtime backend.",
 )
 @click.option("--gpu", is_flag=True, help="Run on GPUs, with TensorRT in float16.")
-@click.option("--model", "names", multiple=True, help="Repeat for several. Default: every backbone.")
+@click.option("--model", "names", multiple=True, help="Repeat for several. Default: all but the largest two.")
+@click.option(
+    "--follow", is_flag=True, help="Instead, keep DIR in step with a cluster's own models until stopped."
+)
 @json_option
 def triton_repository(
-    folder: Path, backend: Literal["onnxruntime", "python"], gpu: bool, names: tuple[str, ...], as_json: bool
+    folder: Path,
+    backend: Literal["onnxruntime", "python"],
+    gpu: bool,
+    names: tuple[str, ...],
+    follow: bool,
+    as_json: bool,
 ) -> None:
     """Write or update the model repository that Triton serves in cluster mode.
 
@@ -38,10 +49,13 @@ def triton_repository(
 
         if gpu and backend != "onnxruntime":
             raise InvalidInput("--gpu needs --backend onnxruntime")
+        if follow:
+            _follow(folder, "gpu" if gpu else backend, names)
         settings = load_settings()
+        usual = [name for name, backbone in BACKBONES.items() if not backbone.on_request]
         models: list[dict[str, Any]] = []
         failed = []
-        for name in [backbone_named(name).name for name in dict.fromkeys(names or BACKBONES)]:
+        for name in [backbone_named(name).name for name in dict.fromkeys(names or usual)]:
             try:
                 written = write_model(folder, name, settings, "gpu" if gpu else backend)
             except WeightsUnavailable as error:
@@ -55,3 +69,17 @@ def triton_repository(
         rows = ([model[column] for column in _COLUMNS] for model in models)
         output.result({"models": models, "failed": failed}, table(_COLUMNS, rows, empty="No models."))
     sys.exit(1 if failed and (names or not models) else 0)
+
+
+def _follow(
+    folder: Path, target: Literal["onnxruntime", "python", "gpu"], names: tuple[str, ...]
+) -> NoReturn:
+    if names:
+        raise InvalidInput("--follow writes imported and trained models only, so give no --model")
+    settings = load_cluster_settings("migrate")  # It needs the same: the catalogue and the bucket.
+    log_json_lines("triton-repository", settings.log_level or "info")
+    from deeptag.wiring.triton import follow
+
+    with suppress(KeyboardInterrupt):
+        follow(settings, folder, target)
+    sys.exit(0)

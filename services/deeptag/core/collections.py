@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, StringConstraints
 
 from deeptag.core.fields import Precision, Record, Request, Text, composed
+from deeptag.core.models import AvailableModel as AvailableModel
 
 
 def _addressable(name: str) -> str:
@@ -55,9 +56,3 @@ class Collection(Record):
 
 class NewModel(Request):
     model: Text = Field(examples=["resnet50"])
-
-
-class AvailableModel(Record):
-    name: str
-    dimension: int
-    default: bool

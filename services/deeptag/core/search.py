@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from deeptag.core import limits
 from deeptag.core.box import Box
-from deeptag.core.fields import Id, Record, Request, Text
+from deeptag.core.fields import Id, Label, Record, Request, Text
 from deeptag.core.filters import Filter
 from deeptag.core.images import Image
 
@@ -14,7 +14,7 @@ from deeptag.core.images import Image
 class SearchOptions(Request):
     k: int = Field(default=10, ge=1, le=limits.HITS)
     model: Text | None = None
-    """One of the collection's backbones; its first if omitted."""
+    """One of the collection's backbones. If omitted, its first; for `text`, its first that embeds text."""
     filter: Filter | None = None
     box: Box | None = None
     """Search for this part of the query image."""
@@ -33,12 +33,14 @@ class SearchQuery(SearchOptions):
     """A stored image, which is itself left out of the hits."""
     vector: list[float] | None = None
     text: Text | None = None
-    """Needs a backbone that embeds text, and none of the built-in ones does."""
+    """A phrase that describes the pictures wanted. The collection needs `siglip2-base`."""
 
     @model_validator(mode="after")
     def _one_query(self) -> Self:
         if sum(query is not None for query in (self.image_id, self.vector, self.text)) != 1:
             raise ValueError("give exactly one of image_id, vector and text")
+        if self.text is not None and not self.text.strip():
+            raise ValueError("text: it is blank")
         if (self.box or self.verify) and self.image_id is None:
             raise ValueError("box and verify need a picture: give image_id, or upload one")
         return self
@@ -54,3 +56,29 @@ class Hit(Image):
 class Hits(Record):
     model: str
     hits: list[Hit]
+
+
+class NameOptions(Request):
+    facet: Label | None = None
+    """Suggest only tags of this facet."""
+    limit: int = Field(default=5, ge=1, le=100)
+    """For each cluster."""
+
+
+class NameSuggestion(Record):
+    name: str
+    path: str
+    facet: str | None
+    score: float = Field(examples=[0.04])
+    """The tag's mean cosine to the cluster's images, less the average of the same over the other clusters."""
+
+
+class ClusterNames(Record):
+    number: int
+    suggestions: list[NameSuggestion]
+
+
+class NameSuggestions(Record):
+    model: str
+    """The backbone that compared tags with pictures, which need not be the run's."""
+    clusters: list[ClusterNames]

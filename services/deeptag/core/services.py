@@ -9,14 +9,17 @@ from deeptag.core.duplicates import DuplicateCheck, Newcomer, SweepRequest
 from deeptag.core.fields import Precision
 from deeptag.core.ingestion import Embeddings, FolderImport, ImageDetails, Upload, Uploaded, UploadedBatch
 from deeptag.core.jobs import Job
+from deeptag.core.models import AvailableModel, ModelImport
 from deeptag.core.scope import Scope
-from deeptag.core.search import Hits, SearchOptions, SearchQuery
+from deeptag.core.search import Hits, NameOptions, NameSuggestions, SearchOptions, SearchQuery
 
 
 class Ingestion(Protocol):
     def create_collection(self, scope: Scope, request: NewCollection) -> Collection: ...
 
     def add_model(self, scope: Scope, name: str, model: str) -> Job: ...
+
+    def import_model(self, scope: Scope, request: ModelImport, upload: Upload | None) -> AvailableModel: ...
 
     def upload(self, scope: Scope, name: str, upload: Upload, details: ImageDetails) -> Uploaded: ...
 
@@ -40,6 +43,8 @@ class Search(Protocol):
     def search(self, scope: Scope, name: str, query: SearchQuery) -> Hits: ...
 
     def search_upload(self, scope: Scope, name: str, upload: Upload, options: SearchOptions) -> Hits: ...
+
+    def suggest_names(self, scope: Scope, run_id: int, options: NameOptions) -> NameSuggestions: ...
 
     def sweep(self, scope: Scope, name: str, request: SweepRequest) -> Job: ...
 

@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from deeptag.backbones.embedder import ModelInfo
 from deeptag.backbones.registry import DEFAULT_BACKBONE
 from deeptag.core.collections import Collection, NewCollection
 from deeptag.core.errors import Conflict, DeepTagError
@@ -16,6 +17,7 @@ from deeptag.core.ingestion import (
     UploadedBatch,
 )
 from deeptag.core.jobs import Job
+from deeptag.core.models import AvailableModel, ModelImport
 from deeptag.core.scope import Scope
 from deeptag.core.services import Search
 from deeptag.core.settings import Settings
@@ -24,12 +26,13 @@ from deeptag.ingestion.backfill import BACKFILL, Backfiller, BackfillRequest
 from deeptag.ingestion.folder_import import IMPORT, IMPORT_PART, FolderImporter, ImportPart
 from deeptag.ingestion.import_sources import ImportSources, name_of
 from deeptag.ingestion.intake import IncomingFile, Intake
+from deeptag.ingestion.model_import import import_model
 from deeptag.ingestion.vector_load import LOAD_VECTORS, VectorLoader, VectorLoadRequest
 from deeptag.ingestion.verify import VERIFY, VerifyRequest, verify
 from deeptag.jobs.dispatch import JobQueue
 from deeptag.jobs.embedding import FILE_FAULTS, FileEmbedder, naming
 from deeptag.jobs.running import JobRunner
-from deeptag.storage import arrivals, collections, images, ownership, reclaiming, spaces
+from deeptag.storage import arrivals, collections, images, models, ownership, reclaiming, spaces
 from deeptag.storage.blobs import BlobStore, file_digest
 from deeptag.storage.catalogue import Catalogue, View
 
@@ -67,21 +70,24 @@ class IngestionService:
     def create_collection(self, scope: Scope, request: NewCollection) -> Collection:
         scope.require("curate")
         precision = request.precision or self._settings.precision
-        models = [self._embedder.prepare(name, precision) for name in request.models or [DEFAULT_BACKBONE]]
+        chosen = [self._chosen(scope, name, precision) for name in request.models or [DEFAULT_BACKBONE]]
         ownership.claim(self._catalogue.database, self._blobs)
         with self._catalogue.database.write() as connection:
             edit = collections.create(connection, scope, request, precision)
-            for model in models:
+            for model in chosen:
                 spaces.ensure(edit, model, ready=True)
             return collections.describe(edit)
 
     def add_model(self, scope: Scope, name: str, model: str) -> Job:
         with self._catalogue.view(scope, name, "curate") as view:
             precision = view.precision
-        prepared = self._embedder.prepare(model, precision)
+        prepared = self._chosen(scope, model, precision)
         with self._catalogue.edit(scope, name) as edit:
             spaces.ensure(edit, prepared, ready=False)
         return self._jobs.start(scope, name, BACKFILL, BackfillRequest(model=model))
+
+    def import_model(self, scope: Scope, request: ModelImport, upload: Upload | None) -> AvailableModel:
+        return import_model(self._settings, self._catalogue.database, self._blobs, scope, request, upload)
 
     def upload(self, scope: Scope, name: str, upload: Upload, details: ImageDetails) -> Uploaded:
         (made,) = self._take_uploads(scope, name, [(upload, details)])
@@ -134,7 +140,7 @@ class IngestionService:
         self, scope: Scope, uploads: Sequence[Upload], model: str | None, precision: Precision | None
     ) -> Embeddings:
         scope.require("read")
-        used = self._embedder.prepare(model or DEFAULT_BACKBONE, precision)
+        used = self._chosen(scope, model or DEFAULT_BACKBONE, precision)
         answer = Embeddings(
             model=used.name, revision=used.revision, precision=used.precision, items=[], failed=[]
         )
@@ -150,6 +156,11 @@ class IngestionService:
                     BatchFailure(filename=upload.filename, reason=str(error), position=position)
                 )
         return answer
+
+    def _chosen(self, scope: Scope, model: str, precision: Precision | None) -> ModelInfo:
+        with self._catalogue.database.read() as connection:
+            models.require_usable(connection, scope, model)
+        return self._embedder.prepare(model, precision)
 
     def _take_uploads(
         self, scope: Scope, name: str, uploads: Sequence[tuple[Upload, ImageDetails]]

@@ -1,13 +1,17 @@
-"""The services' way to turn a file into vectors, in a worker."""
+"""The services' way to turn a file, a picture or a phrase into vectors, in a worker."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import lru_cache, partial
 from pathlib import Path
 
-from deeptag.backbones.embedder import ModelInfo
-from deeptag.backbones.registry import backbone_named
+import numpy as np
+
+from deeptag.backbones.embedder import ModelInfo, TextInfo, info_of
+from deeptag.backbones.registry import BACKBONES, Network, OwnModel, text_tower_of
 from deeptag.core import metrics
+from deeptag.core.arrays import Pixels, Vectors
 from deeptag.core.box import Box
 from deeptag.core.errors import Conflict, InvalidInput, TooLarge, UnreadableImage
 from deeptag.core.fields import Precision
@@ -16,11 +20,20 @@ from deeptag.core.settings import Settings
 from deeptag.jobs import embedding_tasks
 from deeptag.jobs.embedding_tasks import Backbones, EmbeddedFile, EmbedderRecipe
 from deeptag.jobs.workers import WorkerCrashed, WorkerDied, WorkerPool
+from deeptag.storage import models
 from deeptag.storage.blobs import BlobStore
-from deeptag.storage.catalogue import Catalogue
+from deeptag.storage.catalogue import Catalogue, View
+from deeptag.storage.statements import batches
 
 FILE_FAULTS = (UnreadableImage, TooLarge, InvalidInput, Conflict)
 """Errors that concern one file, so that the others in its batch go on."""
+
+_REMEMBERED_PHRASES = 4096
+
+
+def caption(label: str) -> str:
+    """A label as the sentence that a text tower tells pictures apart by."""
+    return f"this is a photo of {label.replace('_', ' ')}."
 
 
 @contextmanager
@@ -40,30 +53,82 @@ class FileEmbedder:
         catalogue: Catalogue,
         blobs: BlobStore,
     ) -> None:
-        self._catalogue = catalogue
-        self._blobs = blobs
         self.pool = pool
         self._recipe = recipe
         self._settings = settings
+        self._catalogue = catalogue
+        self._blobs = blobs
         self._prepared: dict[tuple[str, Precision], ModelInfo] = {}
+        self._text_models: dict[str, TextInfo] = {}
+        self._phrase = lru_cache(_REMEMBERED_PHRASES)(self._embed_phrase)
 
-    def prepare(self, name: str, precision: Precision | None) -> ModelInfo:
-        key = (backbone_named(name).name, precision or self._settings.precision)
+    def network(self, model: str | Network, view: View | None = None) -> Network:
+        """Looked up each time, as a name may be deleted and used again. Give the view that you are inside."""
+        if not isinstance(model, str):
+            return model
+        if model in BACKBONES:
+            return BACKBONES[model]
+        with nullcontext(view.connection) if view else self._catalogue.database.read() as connection:
+            return models.network(connection, self._blobs, model)
+
+    def prepare(self, model: str | Network, precision: Precision | None) -> ModelInfo:
+        """It checks no rights: a name that a caller chose goes through `storage.models.require_usable`."""
+        network = self.network(model)
+        if isinstance(network, OwnModel):
+            return info_of(network)
+        key = (network.name, precision or self._settings.precision)
         if key not in self._prepared:
             self._prepared[key] = self.pool.submit(embedding_tasks.prepare, self._recipe, *key).result()
         return self._prepared[key]
 
+    def embed_pixels(
+        self, model: str | Network, precision: Precision | None, pictures: Sequence[Pixels]
+    ) -> Vectors:
+        """One or more pictures that are in memory, shared among the workers.
+
+        Any size will do. For many variants of one picture, make them from `model_input(network, pixels)`.
+        """
+        backbones = self._backbones([model], precision)
+        shares = batches(pictures, -(-len(pictures) // self.pool.size))
+        started = [self.pool.submit(embedding_tasks.embed_pixels, backbones, share) for share in shares]
+        return np.concatenate([share.result() for share in started])
+
+    def text_model(self, model: str) -> TextInfo:
+        """Its revision, logit scale and bias. `storage.spaces.text_space` finds a collection's."""
+        text_tower_of(model)
+        if model not in self._text_models:
+            self._text_models[model] = self.pool.submit(
+                embedding_tasks.prepare_text, self._recipe, model
+            ).result()
+        return self._text_models[model]
+
+    def embed_texts(self, model: str, texts: Sequence[str]) -> Vectors:
+        """A row for each phrase, not normalised. Give a label as `caption(label)`."""
+        dimension, revision = text_tower_of(model)[0].dimension, self.text_model(model).revision
+        # No more at once than there are workers, so that a search never queues behind a whole vocabulary.
+        with ThreadPoolExecutor(self.pool.size) as callers:
+            rows = list(callers.map(partial(self._phrase, model, revision), texts))
+        return np.array(rows, np.float32).reshape(len(texts), dimension)
+
+    def _embed_phrase(self, model: str, revision: str, text: str) -> Vectors:
+        return self.pool.submit(embedding_tasks.embed_texts, self._recipe, model, revision, [text]).result()
+
+    def _backbones(self, names: Sequence[str | Network], precision: Precision | None) -> Backbones:
+        revisions = {
+            network: self.prepare(network, precision).revision for network in map(self.network, names)
+        }
+        return Backbones(self._recipe, precision or self._settings.precision, revisions)
+
     def start(
         self,
         file: Path | AbstractContextManager[Path],
-        names: Sequence[str],
+        names: Sequence[str | Network],
         precision: Precision | None,
         *,
         box: Box | None = None,
         unless_digest: str | None = None,
     ) -> "PendingFile":
-        revisions = {name: self.prepare(name, precision).revision for name in names}
-        backbones = Backbones(self._recipe, precision or self._settings.precision, revisions)
+        backbones = self._backbones(names, precision)
 
         def submit(path: Path) -> Future[EmbeddedFile | None]:
             arguments = (backbones, path, self._settings.max_pixels, box, unless_digest)
@@ -81,7 +146,11 @@ class FileEmbedder:
             )
 
     def embed_upload(
-        self, upload: Upload, names: Sequence[str], precision: Precision | None, box: Box | None = None
+        self,
+        upload: Upload,
+        names: Sequence[str | Network],
+        precision: Precision | None,
+        box: Box | None = None,
     ) -> EmbeddedFile:
         with naming(upload.filename):
             self.check_size(upload)

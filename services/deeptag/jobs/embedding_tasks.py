@@ -1,15 +1,17 @@
 """Decoding and embedding, as run inside a worker. Imports stay light, since every worker pays for them."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from deeptag.backbones.embedder import Embedder, ModelInfo
+import numpy as np
+
+from deeptag.backbones.embedder import Embedder, ModelInfo, TextInfo
 from deeptag.backbones.preprocessing import model_input
-from deeptag.backbones.registry import backbone_named
+from deeptag.backbones.registry import Backbone, Network
 from deeptag.core.arrays import Pixels, Vectors
 from deeptag.core.box import Box
 from deeptag.core.errors import UnreadableImage, WeightsUnavailable, explained_error
@@ -30,8 +32,8 @@ class EmbedderRecipe:
 class Backbones:
     recipe: EmbedderRecipe
     precision: str
-    revisions: Mapping[str, str]
-    """By name: the revision that the caller will store the vectors under."""
+    revisions: Mapping[Network, str]
+    """The revision that the caller will store each one's vectors under."""
 
 
 @dataclass(frozen=True)
@@ -86,12 +88,31 @@ def embed_file(
     )
 
 
+def embed_pixels(backbones: Backbones, pictures: Sequence[Pixels]) -> Vectors:
+    """With the one backbone given."""
+    return np.stack([vector for pixels in pictures for vector in _embed(backbones, pixels).values()])
+
+
+def prepare_text(recipe: EmbedderRecipe, name: str) -> TextInfo:
+    return _embedder(recipe, "float32").prepare_text(name)
+
+
+def embed_texts(recipe: EmbedderRecipe, name: str, revision: str, texts: Sequence[str]) -> Vectors:
+    if prepare_text(recipe, name).revision != revision:
+        raise _changed(name)
+    return _embedder(recipe, "float32").embed_texts(name, texts)
+
+
 def _embed(backbones: Backbones, pixels: Pixels) -> dict[str, Vectors]:
     embedder = _embedder(backbones.recipe, backbones.precision)
-    for name, revision in backbones.revisions.items():
-        if embedder.prepare(name).revision != revision:
-            raise WeightsUnavailable(f"the weights of {name} have changed since DeepTag started; restart it")
-    return {
-        name: embedder.embed(name, model_input(backbone_named(name), pixels)[None])[0]
-        for name in backbones.revisions
-    }
+    vectors = {}
+    for network, revision in backbones.revisions.items():
+        if isinstance(network, Backbone) and embedder.prepare(network.name).revision != revision:
+            raise _changed(network.name)
+        model = network.name if isinstance(network, Backbone) else network
+        vectors[network.name] = embedder.embed(model, model_input(network, pixels)[None])[0]
+    return vectors
+
+
+def _changed(name: str) -> WeightsUnavailable:
+    return WeightsUnavailable(f"the weights of {name} have changed since DeepTag started; restart it")

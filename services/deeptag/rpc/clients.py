@@ -9,8 +9,9 @@ from deeptag.core.duplicates import DuplicateCheck, Newcomer, SweepRequest
 from deeptag.core.fields import Precision
 from deeptag.core.ingestion import Embeddings, FolderImport, ImageDetails, Upload, Uploaded, UploadedBatch
 from deeptag.core.jobs import Job
+from deeptag.core.models import AvailableModel, ModelImport
 from deeptag.core.scope import Scope
-from deeptag.core.search import Hits, SearchOptions, SearchQuery
+from deeptag.core.search import Hits, NameOptions, NameSuggestions, SearchOptions, SearchQuery
 from deeptag.rpc.channel import ServiceChannel
 from deeptag.rpc.messages import caller_of, json_of
 from deeptag.rpc.v1 import clustering_pb2, ingestion_pb2, search_pb2
@@ -30,6 +31,10 @@ class IngestionClient:
 
     def add_model(self, scope: Scope, name: str, model: str) -> Job:
         return self._call(ingestion_pb2.AddModelRequest(**_about(scope, name), model=model), Job)
+
+    def import_model(self, scope: Scope, request: ModelImport, upload: Upload | None) -> AvailableModel:
+        head = ingestion_pb2.ImportModelRequest(caller=caller_of(scope), model_import_json=json_of(request))
+        return self._call(head, AvailableModel, [upload] if upload else [])
 
     def upload(self, scope: Scope, name: str, upload: Upload, details: ImageDetails) -> Uploaded:
         head = ingestion_pb2.UploadImageRequest(**_about(scope, name), image_details_json=json_of(details))
@@ -79,6 +84,12 @@ class SearchClient:
     def search_upload(self, scope: Scope, name: str, upload: Upload, options: SearchOptions) -> Hits:
         head = search_pb2.SearchUploadRequest(**_about(scope, name), search_options_json=json_of(options))
         return self._call(head, Hits, [upload])
+
+    def suggest_names(self, scope: Scope, run_id: int, options: NameOptions) -> NameSuggestions:
+        request = search_pb2.SuggestNamesRequest(
+            caller=caller_of(scope), run_id=run_id, name_options_json=json_of(options)
+        )
+        return self._call(request, NameSuggestions)
 
     def sweep(self, scope: Scope, name: str, request: SweepRequest) -> Job:
         return self._call(

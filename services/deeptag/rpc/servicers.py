@@ -9,8 +9,9 @@ from deeptag.core.clustering import ClusteringRequest
 from deeptag.core.collections import NewCollection
 from deeptag.core.duplicates import Newcomer, SweepRequest
 from deeptag.core.ingestion import FolderImport, ImageDetails, Upload
+from deeptag.core.models import ModelImport
 from deeptag.core.scope import Scope
-from deeptag.core.search import SearchOptions, SearchQuery
+from deeptag.core.search import NameOptions, SearchOptions, SearchQuery
 from deeptag.core.services import Clustering, Ingestion, Search
 
 Calls = dict[str, Callable[[Scope, Any, list[Upload]], BaseModel]]
@@ -23,6 +24,9 @@ def ingestion_calls(service: Ingestion) -> Calls:
             scope, NewCollection.model_validate_json(sent.new_collection_json)
         ),
         "AddModel": lambda scope, sent, _: service.add_model(scope, sent.collection, sent.model),
+        "ImportModel": lambda scope, sent, files: service.import_model(
+            scope, ModelImport.model_validate_json(sent.model_import_json), files[0] if files else None
+        ),
         "UploadImage": lambda scope, sent, files: service.upload(
             scope, sent.collection, files[0], details(sent.image_details_json)
         ),
@@ -49,6 +53,9 @@ def search_calls(service: Search) -> Calls:
         ),
         "SearchUpload": lambda scope, sent, files: service.search_upload(
             scope, sent.collection, files[0], SearchOptions.model_validate_json(sent.search_options_json)
+        ),
+        "SuggestNames": lambda scope, sent, _: service.suggest_names(
+            scope, sent.run_id, NameOptions.model_validate_json(sent.name_options_json)
         ),
         "Sweep": lambda scope, sent, _: service.sweep(
             scope, sent.collection, SweepRequest.model_validate_json(sent.sweep_request_json)

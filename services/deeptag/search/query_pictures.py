@@ -1,7 +1,11 @@
-"""Embedding the picture that a search starts from."""
+"""Embedding the picture or the phrase that a search starts from."""
 
 import math
+from collections.abc import Sequence
 
+from deeptag.backbones.embedder import ModelInfo
+from deeptag.backbones.registry import Network
+from deeptag.core.arrays import Vectors
 from deeptag.core.box import Box
 from deeptag.core.errors import InvalidInput
 from deeptag.core.ingestion import Upload
@@ -21,22 +25,31 @@ class QueryPictures:
         self._embedder = embedder
 
     def of_upload(self, view: View, space: Space, upload: Upload, box: Box | None = None) -> EmbeddedFile:
-        self._check_revision(view, space)
-        return self._embedder.embed_upload(upload, [space.model], view.precision, box)
+        return self._embedder.embed_upload(upload, [self._network(view, space)], view.precision, box)
 
     def of_stored(self, view: View, space: Space, picture: StoredPicture, box: Box) -> EmbeddedFile:
         """From the master, or from the preview while the master is out of reach."""
-        self._check_revision(view, space)
+        network = self._network(view, space)
         with naming(picture.filename), masters.best_file(self._blobs, picture) as (path, is_original):
             if not is_original:
                 height, width, _ = read_preview(path.read_bytes()).shape
                 box = _on_preview(box, picture, width, height)
-            return self._embedder.start(path, [space.model], view.precision, box=box).embedded()
+            return self._embedder.start(path, [network], view.precision, box=box).embedded()
 
-    def _check_revision(self, view: View, space: Space) -> None:
-        installed = self._embedder.prepare(space.model, view.precision)
+    def of_texts(self, collection: str, space: Space, texts: Sequence[str]) -> Vectors:
+        installed = self._embedder.text_model(space.model).revision
+        if installed != space.revision:
+            raise spaces.revision_conflict(
+                collection, ModelInfo(space.model, installed, "float32", space.dimension)
+            )
+        return self._embedder.embed_texts(space.model, texts)
+
+    def _network(self, view: View, space: Space) -> Network:
+        network = self._embedder.network(space.model, view)
+        installed = self._embedder.prepare(network, view.precision)
         if installed.revision != space.revision:
             raise spaces.revision_conflict(view.name, installed)
+        return network
 
 
 def _on_preview(box: Box, picture: StoredPicture, width: int, height: int) -> Box:

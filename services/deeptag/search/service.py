@@ -12,9 +12,11 @@ from deeptag.core.images import Picture
 from deeptag.core.ingestion import Upload
 from deeptag.core.jobs import Job
 from deeptag.core.scope import Scope
-from deeptag.core.search import Hits, SearchOptions, SearchQuery
+from deeptag.core.search import Hits, NameOptions, NameSuggestions, SearchOptions, SearchQuery
 from deeptag.jobs.dispatch import JobQueue
+from deeptag.jobs.embedding import caption
 from deeptag.jobs.running import JobRunner
+from deeptag.search import cluster_names
 from deeptag.search.duplicates import check, records
 from deeptag.search.duplicates.candidates import Candidates
 from deeptag.search.duplicates.sweep import SWEEP, shared_spaces, sweep
@@ -24,7 +26,7 @@ from deeptag.search.hits import one_per_object, ranked_hits
 from deeptag.search.indexes import Indexes
 from deeptag.search.query_pictures import QueryPictures
 from deeptag.search.reranking import Reranker
-from deeptag.storage import images, spaces, vectors
+from deeptag.storage import images, spaces, tables, vectors
 from deeptag.storage.catalogue import Catalogue, View, sibling
 from deeptag.storage.spaces import Space
 
@@ -52,9 +54,12 @@ class SearchService:
 
     def search(self, scope: Scope, name: str, query: SearchQuery) -> Hits:
         with self._catalogue.view(scope, name) as view:
-            space = spaces.ready_space(view, query.model)
             if query.text is not None:
-                raise InvalidInput(f"'{space.model}' embeds pictures only, so it cannot be searched by text")
+                space = spaces.text_space(view, query.model)
+                return self._hits(
+                    view, space, self._pictures.of_texts(name, space, [query.text])[0], None, query
+                )
+            space = spaces.ready_space(view, query.model)
             if query.image_id is None:
                 return self._hits(view, space, _checked(query.vector or [], space), None, query)
             if query.box:
@@ -69,6 +74,16 @@ class SearchService:
             space = spaces.ready_space(view, options.model)
             file = self._pictures.of_upload(view, space, upload, options.box)
             return self._hits(view, space, file.vectors[space.model], file.preview, options)
+
+    def suggest_names(self, scope: Scope, run_id: int, options: NameOptions) -> NameSuggestions:
+        with self._catalogue.view_of(scope, tables.runs, run_id) as view:
+            space = spaces.text_space(view)
+            terms = cluster_names.vocabulary(view, options.facet)
+            means = cluster_names.cluster_means(view, space, run_id)
+        phrases = self._pictures.of_texts(view.name, space, [caption(term.name) for term in terms])
+        return NameSuggestions(
+            model=space.model, clusters=cluster_names.ranked(means, terms, phrases, options)
+        )
 
     def sweep(self, scope: Scope, name: str, request: SweepRequest) -> Job:
         with self._catalogue.view(scope, name, "curate") as view:

@@ -11,7 +11,9 @@ from typing import BinaryIO, Literal, Protocol
 
 from deeptag.core.errors import MissingBytes, Unavailable, UnreadableImage
 
-Kind = Literal["originals", "previews", "fingerprints", "snapshots", "job-inputs", "owners"]
+Kind = Literal[
+    "originals", "previews", "fingerprints", "snapshots", "job-inputs", "models", "classifiers", "owners"
+]
 
 
 @dataclass(frozen=True)

@@ -16,27 +16,46 @@ from deeptag.storage.blobs import BlobStore, Kind
 from deeptag.storage.database import Database
 from deeptag.storage.ownership import require_sole_owner
 from deeptag.storage.statements import batches, now, upsert_all
-from deeptag.storage.tables import condemned, fingerprints, holds, jobs, matches, pictures, spaces
+from deeptag.storage.tables import condemned, fingerprints, holds, jobs, matches, pictures, schema, spaces
 
 # Longer than any upload takes from storing its bytes to its commit.
 _REMEMBER_DELETIONS = timedelta(days=1)
 _HOLD = timedelta(minutes=15)
 
-_REFERENCES: dict[Kind, sa.Select[str]] = {
-    "originals": sa.select(pictures.c.sha256).where(pictures.c.original_stored),
-    "previews": sa.select(pictures.c.preview),
-    "fingerprints": sa.select(fingerprints.c.blob),
-    "snapshots": sa.select(spaces.c.snapshot),
-    "job-inputs": sa.select(jobs.c.request["digest"].as_string()).where(jobs.c.status != "succeeded"),
-}
+_Digests = sa.Select[str]
+
+
+def _references() -> dict[Kind, list[_Digests]]:
+    """Besides those listed, a column of any table that is marked `info={"blob": KIND}` holds digests."""
+    found: dict[Kind, list[_Digests]] = {
+        "originals": [sa.select(pictures.c.sha256).where(pictures.c.original_stored)],
+        "previews": [sa.select(pictures.c.preview)],
+        "fingerprints": [sa.select(fingerprints.c.blob)],
+        "snapshots": [sa.select(spaces.c.snapshot)],
+        "job-inputs": [sa.select(jobs.c.request["digest"].as_string()).where(jobs.c.status != "succeeded")],
+        "models": [],
+        "classifiers": [],
+    }
+    for table in schema.tables.values():
+        for column in table.c:
+            if "blob" in column.info:
+                found[column.info["blob"]].append(sa.select(column))
+    return found
+
+
+_REFERENCES = _references()
 KINDS = tuple(_REFERENCES)
 """Those that the catalogue refers to."""
 
 
 def referenced(connection: sa.Connection, kind: Kind, among: Collection[str] | None = None) -> set[str]:
-    query = _REFERENCES[kind]
-    digest = query.selected_columns[0]
-    return set(connection.scalars(query.where(digest.is_not(None) if among is None else digest.in_(among))))
+    found: set[str] = set()
+    for query in _REFERENCES[kind]:
+        digest = query.selected_columns[0]
+        found.update(
+            connection.scalars(query.where(digest.is_not(None) if among is None else digest.in_(among)))
+        )
+    return found
 
 
 def spare(connection: sa.Connection, blobs: BlobStore, kind: Kind, digests: Collection[str]) -> None:

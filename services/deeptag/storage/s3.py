@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import certifi
 import urllib3
 from minio import Minio
 from minio.error import MinioException, S3Error
 
+from deeptag.core.cluster_settings import ClusterSettings
 from deeptag.core.errors import DeepTagError, MissingBytes, Unavailable, UnreadableImage
 from deeptag.core.sources import BUCKET_SCHEME, bucket_and_key
 from deeptag.storage.blobs import BucketObject, Kind, missing
@@ -36,6 +37,11 @@ class S3BlobStore:
     access_key: str = field(repr=False)
     secret_key: str = field(repr=False)
     scratch: Path
+
+    @classmethod
+    def of(cls, settings: ClusterSettings) -> Self:
+        keys = (settings.s3_access_key, settings.s3_secret_key.get_secret_value())
+        return cls(settings.s3_url, settings.s3_bucket, settings.s3_region, *keys, settings.scratch)
 
     def create_bucket(self) -> None:
         with self._calling() as client:

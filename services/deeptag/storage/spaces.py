@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 import sqlalchemy as sa
 
 from deeptag.backbones.embedder import ModelInfo
+from deeptag.backbones.registry import TEXT_BACKBONE, embeds_text
 from deeptag.core.errors import Conflict, InvalidInput, NotFound
+from deeptag.storage import models
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.statements import new_ids
 from deeptag.storage.tables import spaces
@@ -56,6 +58,20 @@ def ready_space(view: View, model: str | None) -> Space:
     )
 
 
+def text_space(view: View, model: str | None = None) -> Space:
+    """The space that phrases can be compared with: that backbone's, or else the first that embeds text."""
+    capable = [space.model for space in spaces_of(view) if embeds_text(space.model)]
+    if model is not None and not embeds_text(model):
+        ready_space(view, model)
+        remedy = f"choose '{capable[0]}'" if capable else how_to_add(view.name, TEXT_BACKBONE)
+        raise InvalidInput(f"'{model}' embeds pictures only, so it cannot be searched by text; {remedy}")
+    if not capable:
+        raise InvalidInput(
+            f"'{view.name}' has no backbone that embeds text; {how_to_add(view.name, TEXT_BACKBONE)}"
+        )
+    return ready_space(view, model or capable[0])
+
+
 def revision_conflict(collection: str, model: ModelInfo) -> Conflict:
     return Conflict(
         f"'{collection}' was embedded with other weights or preprocessing than the installed {model.revision}; "
@@ -68,6 +84,7 @@ def ensure(edit: Edit, model: ModelInfo, *, ready: bool) -> Space:
     for space in every:
         if (space.model, space.revision) == (model.name, model.revision):
             return space
+    models.require_usable(edit.connection, edit.scope, model.name)
     # A new revision keeps its backbone's place, so the default stays the default.
     places = {space.model: space.position for space in every}
     position = places.get(model.name, max(places.values(), default=0) + 1)

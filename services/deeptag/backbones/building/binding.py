@@ -1,7 +1,10 @@
 """Puts a weights file into a backbone's graph."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import onnx
@@ -10,32 +13,38 @@ from onnxruntime import GraphOptimizationLevel
 from safetensors import SafetensorError, safe_open
 
 from deeptag.backbones.registry import Backbone
-from deeptag.backbones.session import INPUT, open_session, session_options
+from deeptag.backbones.session import open_session, session_options
 from deeptag.core.arrays import Vectors
 from deeptag.core.errors import WeightsUnavailable
 
 
-def float_model(backbone: Backbone, weights_path: Path) -> onnx.ModelProto:
+def float_model(backbone: Backbone, weights_path: Path, graph: Path | None = None) -> onnx.ModelProto:
     """The network with every weight bound, and with batch norms and other constants folded into them."""
-    model = onnx.load(backbone.graph_path)
+    model = onnx.load(graph or backbone.graph_path)
+    with reading(backbone, weights_path) as file:
+        _bind(model.graph, file)
+    return _folded(model)
+
+
+@contextmanager
+def reading(backbone: Backbone, weights_path: Path) -> Iterator[Any]:
     try:
-        _bind(model.graph, weights_path)
+        with safe_open(weights_path, framework="np") as file:
+            yield file
     except (SafetensorError, ValueError, TypeError) as error:
         raise WeightsUnavailable(
             f"{weights_path} does not hold {backbone.name} weights like those of {backbone.repo}: {error}."
         ) from error
-    return _folded(model)
 
 
-def _bind(graph: onnx.GraphProto, weights_path: Path) -> None:
-    with safe_open(weights_path, framework="np") as file:
-        stored = set(file.keys())
-        for slot in [value for value in graph.input if value.name != INPUT]:
-            if slot.name not in stored:
-                raise ValueError(f"it has no tensor {slot.name}")
-            tensor = _checked(slot, file.get_tensor(slot.name))
-            graph.initializer.append(numpy_helper.from_array(tensor, slot.name))
-            graph.input.remove(slot)
+def _bind(graph: onnx.GraphProto, file: Any) -> None:
+    stored = set(file.keys())
+    for slot in graph.input[1:]:
+        if slot.name not in stored:
+            raise ValueError(f"it has no tensor {slot.name}")
+        tensor = _checked(slot, file.get_tensor(slot.name))
+        graph.initializer.append(numpy_helper.from_array(tensor, slot.name))
+    del graph.input[1:]
 
 
 def _checked(slot: onnx.ValueInfoProto, tensor: Vectors) -> Vectors:

@@ -29,7 +29,8 @@ def build_model(backbone: Backbone, weights: Weights, path: Path, *, allow_int8:
 
 
 def calibration_on(backbone: Backbone, exact: onnx.ModelProto, pictures: list[Pixels]) -> Calibration:
-    tensors = _QUANTISERS[backbone.family].tensors_to_calibrate(exact)
+    every = _QUANTISERS[backbone.family].tensors_to_calibrate(exact)
+    tensors = [name for name in every if not name.startswith(backbone.too_fine_for_int8)]
     return calibrate(exact, tensors, (model_input(backbone, picture) for picture in pictures))
 
 

@@ -18,6 +18,7 @@ def tensors_to_calibrate(model: onnx.ModelProto) -> list[str]:
 
 
 def quantised(model: onnx.ModelProto, calibration: Calibration) -> onnx.ModelProto:
+    """A linear layer whose input has no calibration stays in float32."""
     graph = Rewrite(model)
     divisors: dict[str, Array] = {}
     for node in model.graph.node:
@@ -27,7 +28,7 @@ def quantised(model: onnx.ModelProto, calibration: Calibration) -> onnx.ModelPro
         readers = {reader.op_type for reader in graph.readers[output]}
         if node.op_type == "LayerNormalization" and readers == {"MatMul"}:
             divisors[output] = _smoothed_norm(graph, node, calibration[output].peak)
-        elif node.op_type == "MatMul":
+        elif node.op_type == "MatMul" and node.input[0] in calibration:
             source = node.input[0]
             _linear(graph, node, calibration[source].mean, divisors.get(source, np.ones(1, np.float32)))
         elif node.op_type == "Gelu":  # The tanh form is off by far less than a byte's step.

@@ -1,1 +1,1 @@
-"""Regenerates the committed graphs and calibrations. Needs the `train` extra."""
+"""Traces PyTorch networks into ONNX graphs. Needs the `train` extra."""

@@ -26,11 +26,14 @@ def main() -> None:
 @_models
 def graphs(names: tuple[str, ...]) -> None:
     """Trace each network into a graph without weights."""
-    from deeptag.backbones.export.graphs import weightless_graph
+    from deeptag.backbones.export.graphs import weightless_graph, weightless_text_graph
 
     for backbone in (BACKBONES[name] for name in names):
         onnx.save(weightless_graph(backbone), backbone.graph_path)
         click.echo(backbone.graph_path)
+        if backbone.text:
+            onnx.save(weightless_text_graph(backbone), backbone.text_graph_path)
+            click.echo(backbone.text_graph_path)
 
 
 @main.command()

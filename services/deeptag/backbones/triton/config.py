@@ -1,14 +1,22 @@
 """A model's `config.pbtxt`."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from google.protobuf import text_format
 from tritonclient.grpc.model_config_pb2 import ModelConfig
 
-from deeptag.backbones.embedder import ModelInfo
-from deeptag.backbones.registry import backbone_named
-from deeptag.backbones.triton.contract import BULK, INPUT, QUEUE_SECONDS, output_name
+from deeptag.backbones.embedder import ModelInfo, TextInfo
+from deeptag.backbones.registry import Backbone
+from deeptag.backbones.triton.contract import (
+    BULK,
+    INPUT,
+    QUEUE_SECONDS,
+    TOKENIZER,
+    TOKENS,
+    output_name,
+    text_name,
+)
 
 Runner = Literal["python", "onnxruntime", "cuda", "tensorrt"]
 """The last three are the ONNX Runtime backend's, on a CPU, on a GPU, and on a GPU in float16."""
@@ -23,6 +31,9 @@ class ServedModel:
     info: ModelInfo
     runner: Runner
     cpu_instances: int
+    input_size: int
+    batches: bool = True
+    """False for a graph that we did not write, which may take only one picture at a time."""
 
     @property
     def on_gpu(self) -> bool:
@@ -34,21 +45,45 @@ class ServedModel:
 
     @property
     def picture_shape(self) -> list[int]:
-        side = backbone_named(self.info.name).input_size
-        return [side, side, 3]
+        return [self.input_size, self.input_size, 3]
 
 
 def config_text(model: ServedModel, version: int) -> str:
     info = model.info
     fields = _on_gpu(model) if model.on_gpu else _on_cpu(model)
-    parameters = {"revision": info.revision, "precision": model.precision, **fields.pop("parameters")}
-    config = ModelConfig(
+    return _written(
+        model.runner,
+        version,
+        {"revision": info.revision, "precision": model.precision, **fields.pop("parameters")},
         name=model.name,
-        backend="python" if model.runner == "python" else "onnxruntime",
-        version_policy={"specific": {"versions": [version]}},
         input=[{"name": INPUT, "data_type": "TYPE_UINT8", "dims": model.picture_shape}],
         output=[{"name": output_name(info.revision), "data_type": "TYPE_FP32", "dims": [info.dimension]}],
         dynamic_batching=_queues(),
+        **fields,
+    )
+
+
+def text_config(backbone: Backbone, info: TextInfo, runner: Runner, version: int) -> str:
+    """One instance on the CPU: phrases are few, and a GPU would have to hold the whole table of tokens."""
+    assert backbone.text
+    return _written(
+        runner,
+        version,
+        {key: str(value) for key, value in asdict(info).items()},
+        name=text_name(backbone.name),
+        input=[{"name": TOKENS, "data_type": "TYPE_INT32", "dims": [1, backbone.text.length]}],
+        output=[
+            {"name": output_name(info.revision), "data_type": "TYPE_FP32", "dims": [1, backbone.dimension]},
+            {"name": TOKENIZER, "data_type": "TYPE_UINT8", "dims": [-1]},
+        ],
+        instance_group=[{"kind": "KIND_CPU", "count": 1}],
+    )
+
+
+def _written(runner: Runner, version: int, parameters: dict[str, str], **fields: Any) -> str:
+    config = ModelConfig(
+        backend="python" if runner == "python" else "onnxruntime",
+        version_policy={"specific": {"versions": [version]}},
         parameters={key: {"string_value": value} for key, value in parameters.items()},
         **fields,
     )
@@ -86,7 +121,7 @@ def _on_gpu(model: ServedModel) -> dict[str, Any]:
     blank = {"data_type": "TYPE_UINT8", "dims": model.picture_shape, "zero_data": True}
     accelerators = [_tensorrt(model)] if model.runner == "tensorrt" else []
     return {
-        "max_batch_size": _GPU_BATCH,
+        "max_batch_size": _GPU_BATCH if model.batches else 1,
         "instance_group": [{"kind": "KIND_GPU", "count": 1}],
         "optimization": {"execution_accelerators": {"gpu_execution_accelerator": accelerators}},
         # TensorRT builds its engine at the first call, which takes longer than any caller waits.

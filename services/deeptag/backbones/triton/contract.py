@@ -1,6 +1,9 @@
 """What the model repository and the embedder agree on."""
 
-INPUT = "pixels"
+INPUT, TOKENS = "pixels", "tokens"
+TOKENIZER = "tokenizer"
+"""A text model's second output: the tokenizer's file, deflated. The services then need no way to the hub."""
+OWN_PREFIX = "own-"
 URGENT, BULK = 1, 2
 """Priority levels; Triton serves the lower number first."""
 QUEUE_SECONDS = {URGENT: 5, BULK: 30}
@@ -9,6 +12,15 @@ QUEUE_SECONDS = {URGENT: 5, BULK: 30}
 
 def served_name(name: str, precision: str) -> str:
     return f"{name}-float32" if precision == "float32" else name
+
+
+def own_name(revision: str) -> str:
+    """By content, so that a name which is deleted and used again is never answered by the old file."""
+    return f"{OWN_PREFIX}{revision}"
+
+
+def text_name(name: str) -> str:
+    return f"{name}-text"
 
 
 def output_name(revision: str) -> str:

@@ -1,5 +1,6 @@
 """Turns a cached model, which is tuned for one picture on this ONNX Runtime, into one for Triton."""
 
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -7,23 +8,41 @@ import onnx
 
 from deeptag.backbones.building.editing import Array, Rewrite, attributes_of
 from deeptag.backbones.session import BATCH
-from deeptag.backbones.triton.contract import INPUT
+from deeptag.backbones.triton.contract import INPUT, TOKENIZER
 
 
 def served_graph(path: Path, output: str, *, for_gpu: bool) -> onnx.ModelProto:
     model = onnx.load(path)
     if for_gpu:
         model = _plain_and_batched(model)
+    for border in (model.graph.input[0], model.graph.output[0]):
+        border.type.tensor_type.shape.dim[0].dim_param = BATCH
+    return _for_triton(model, output)
+
+
+def served_text_graph(path: Path, output: str, tokenizer: Path) -> onnx.ModelProto:
+    """Its weights stay in the files beside it, so that Triton too can map the table of tokens."""
+    model = onnx.load(path, load_external_data=False)
+    deflated = np.frombuffer(zlib.compress(tokenizer.read_bytes(), 1), np.uint8)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(deflated, "deflated"))
+    model.graph.node.append(onnx.helper.make_node("Identity", ["deflated"], [TOKENIZER]))
+    model.graph.output.append(
+        onnx.helper.make_tensor_value_info(TOKENIZER, onnx.TensorProto.UINT8, ["bytes"])
+    )
+    return _for_triton(model, output)
+
+
+def _for_triton(model: onnx.ModelProto, output: str) -> onnx.ModelProto:
     graph = model.graph
     (last,) = (node for node in graph.node if node.output[0] == graph.output[0].name)
     last.output[0] = graph.output[0].name = output
-    for border in (graph.input[0], graph.output[0]):
-        border.type.tensor_type.shape.dim[0].dim_param = BATCH
     del graph.value_info[:]
     # The cache lists every domain of the runtime that built it, some newer than Triton's runtime accepts.
-    used = {node.domain for node in graph.node}
+    used = {node.domain for body in (graph, *model.functions) for node in body.node}
     opsets = [opset for opset in model.opset_import if opset.domain in used]
-    return onnx.helper.make_model(graph, opset_imports=opsets, ir_version=model.ir_version)
+    return onnx.helper.make_model(
+        graph, opset_imports=opsets, ir_version=model.ir_version, functions=model.functions
+    )
 
 
 def _plain_and_batched(model: onnx.ModelProto) -> onnx.ModelProto:

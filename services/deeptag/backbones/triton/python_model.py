@@ -11,15 +11,15 @@ import triton_python_backend_utils as triton  # type: ignore[import-not-found]
 
 class TritonPythonModel:
     def initialize(self, arguments: dict[str, str]) -> None:
-        config = json.loads(arguments["model_config"])
-        self._input, self._output = config["input"][0]["name"], config["output"][0]["name"]
+        self._input = json.loads(arguments["model_config"])["input"][0]["name"]
 
     def execute(self, requests: list[Any]) -> list[Any]:
-        return [triton.InferenceResponse([self._vectors(request)]) for request in requests]
+        return [triton.InferenceResponse(self._outputs(request)) for request in requests]
 
-    def _vectors(self, request: Any) -> Any:
-        pixels = triton.get_input_tensor_by_name(request, self._input).as_numpy()
-        return triton.Tensor(self._output, self._session.run(None, {self._input: pixels})[0])
+    def _outputs(self, request: Any) -> list[Any]:
+        names = list(request.requested_output_names())
+        given = triton.get_input_tensor_by_name(request, self._input).as_numpy()
+        return list(map(triton.Tensor, names, self._session.run(names, {self._input: given})))
 
     @cached_property
     def _session(self) -> Any:

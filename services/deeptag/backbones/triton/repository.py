@@ -5,83 +5,161 @@ names it, and never change afterwards.
 """
 
 import hashlib
+import io
+import logging
 import os
 import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 
 from filelock import FileLock
 
-from deeptag.backbones.cache import CachedModel, PrecisionSetting, cached_model
-from deeptag.backbones.registry import backbone_named
-from deeptag.backbones.triton.config import Runner, ServedModel, config_text, version_in
-from deeptag.backbones.triton.contract import output_name, served_name
-from deeptag.core.errors import Unavailable
+from deeptag.backbones.cache import PrecisionSetting, cached_model, cached_text
+from deeptag.backbones.embedder import info_of
+from deeptag.backbones.registry import Backbone, OwnModel, backbone_named
+from deeptag.backbones.triton.config import Runner, ServedModel, config_text, text_config, version_in
+from deeptag.backbones.triton.contract import OWN_PREFIX, output_name, own_name, served_name, text_name
+from deeptag.core.errors import DeepTagError, Unavailable
 from deeptag.core.settings import Settings
 
 Target = Literal["python", "onnxruntime", "gpu"]
 
 _SOURCE = Path(__file__).parent
 _PYTHON_MODEL = _SOURCE / "python_model.py"
+_log = logging.getLogger(__name__)
 
 
 def write_model(repository: Path, name: str, settings: Settings, target: Target) -> list[ServedModel]:
-    """Two models a backbone, since each collection chooses its precision."""
+    """Two models a backbone, since each collection chooses its precision, and a third if it embeds text."""
+    backbone = backbone_named(name)
     variants: tuple[tuple[str, PrecisionSetting], ...] = (
         (served_name(name, "auto"), settings.precision),
         (served_name(name, "float32"), "float32"),
     )
+    with _writing(name, repository):
+        if backbone.text:
+            _write_text(repository, backbone, settings, "python" if target == "python" else "onnxruntime")
+        return [_write_variant(repository, backbone, *variant, settings, target) for variant in variants]
+
+
+def keep_own_models(repository: Path, models: Sequence[OwnModel], settings: Settings, target: Target) -> None:
+    """Write those that are missing, and remove all others. One that fails does not hold up the rest."""
+    wanted = {own_name(info_of(model).revision): model for model in models}
+    for folder in repository.glob(f"{OWN_PREFIX}*"):
+        if folder.name not in wanted:
+            shutil.rmtree(folder)
+    for served, model in wanted.items():
+        try:
+            with _writing(model.name, repository):
+                _write_own(repository / served, model, "cuda" if target == "gpu" else target, settings)
+        except DeepTagError as error:
+            _log.warning("%s is not served yet: %s", model.name, error)
+
+
+@contextmanager
+def _writing(name: str, repository: Path) -> Iterator[None]:
     try:
-        return [_write_variant(repository, name, *variant, settings, target) for variant in variants]
+        yield
     except OSError as error:
         raise Unavailable(f"{name} could not be written to {repository}: {error}.") from error
 
 
 def _write_variant(
-    repository: Path, name: str, served: str, precision: PrecisionSetting, settings: Settings, target: Target
+    repository: Path,
+    backbone: Backbone,
+    served: str,
+    precision: PrecisionSetting,
+    settings: Settings,
+    target: Target,
 ) -> ServedModel:
     runner: Runner = target if target != "gpu" else "tensorrt" if precision == "auto" else "cuda"
     source = "float32" if target == "gpu" else precision
-    cached = cached_model(backbone_named(name), settings.model_cache, settings.weights_dir, source)
-    model = ServedModel(served, cached.info, runner, settings.workers)
-    repository.mkdir(parents=True, exist_ok=True)
-    with FileLock(repository / ".lock"):
-        _publish(repository, model, cached)
+    cached = cached_model(backbone, settings.model_cache, settings.weights_dir, source)
+    model = ServedModel(served, cached.info, runner, settings.workers, backbone.input_size)
+
+    def graph() -> bytes:
+        from deeptag.backbones.triton.graphs import served_graph
+
+        return served_graph(
+            cached.path, output_name(model.info.revision), for_gpu=model.on_gpu
+        ).SerializeToString()
+
+    _publish(repository / served, cached.path.parent.name, runner, partial(config_text, model), graph)
     return model
 
 
-def _publish(repository: Path, model: ServedModel, cached: CachedModel) -> None:
-    version = _version(model, cached)
-    folder, draft = repository / model.name, repository / ".draft"
-    if not (graph := folder / str(version) / "model.onnx").exists():
+def _write_text(repository: Path, backbone: Backbone, settings: Settings, runner: Runner) -> None:
+    cached = cached_text(backbone, settings.model_cache, settings.weights_dir)
+
+    def graph() -> bytes:
+        from deeptag.backbones.triton.graphs import served_text_graph
+
+        return served_text_graph(
+            cached.path, output_name(cached.info.revision), cached.tokenizer
+        ).SerializeToString()
+
+    config, source = partial(text_config, backbone, cached.info, runner), cached.path.parent
+    _publish(
+        repository / text_name(backbone.name), source.name, runner, config, graph, list(source.glob("*.bin"))
+    )
+
+
+def _write_own(folder: Path, own: OwnModel, runner: Runner, settings: Settings) -> None:
+    model = ServedModel(folder.name, info_of(own), runner, settings.workers, own.input_size, batches=False)
+
+    def graph() -> bytes:
         from deeptag.backbones.triton.graphs import served_graph
 
-        built = served_graph(cached.path, output_name(model.info.revision), for_gpu=model.on_gpu)
-        _replace(graph, built.SerializeToString(), draft)
-    if model.runner == "python" and not (script := graph.with_suffix(".py")).exists():
-        _replace(script, _PYTHON_MODEL.read_bytes(), draft)
-    config = folder / "config.pbtxt"
-    before, after = config.read_text() if config.exists() else "", config_text(model, version)
-    if after != before:
-        _replace(config, after.encode(), draft)
-    if (previous := version_in(before)) != version:
-        # The previous version stays, for a Triton that has not yet read the new configuration.
-        for old in folder.iterdir():
-            if old.name.isdigit() and int(old.name) not in (previous, version):
-                shutil.rmtree(old)
+        with own.file() as path:
+            return served_graph(path, output_name(model.info.revision), for_gpu=False).SerializeToString()
+
+    _publish(folder, own.sha256, runner, partial(config_text, model), graph)
 
 
-def _version(model: ServedModel, cached: CachedModel) -> int:
-    digest = hashlib.sha256(f"{cached.path.parent.name} {model.runner}".encode())
+def _publish(
+    folder: Path,
+    made_from: str,
+    runner: Runner,
+    config_of: Callable[[int], str],
+    graph: Callable[[], bytes],
+    weights: Sequence[Path] = (),
+) -> None:
+    version, draft = _version(made_from, runner), folder.parent / ".draft"
+    files = folder / str(version)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.parent / ".lock"):
+        for source in (*weights, _PYTHON_MODEL) if runner == "python" else weights:
+            if not (copy := files / ("model.py" if source == _PYTHON_MODEL else source.name)).exists():
+                with source.open("rb") as content:
+                    _replace(copy, content, draft)
+        if not (files / "model.onnx").exists():
+            _replace(files / "model.onnx", io.BytesIO(graph()), draft)
+        config = folder / "config.pbtxt"
+        before, after = config.read_text() if config.exists() else "", config_of(version)
+        if after != before:
+            _replace(config, io.BytesIO(after.encode()), draft)
+        if (previous := version_in(before)) != version:
+            # The previous version stays, for a Triton that has not yet read the new configuration.
+            for old in folder.iterdir():
+                if old.name.isdigit() and int(old.name) not in (previous, version):
+                    shutil.rmtree(old)
+
+
+@cache
+def _version(made_from: str, runner: Runner) -> int:
+    digest = hashlib.sha256(f"{made_from} {runner}".encode())
     for path in (_SOURCE / "contract.py", _SOURCE / "graphs.py", _PYTHON_MODEL):
         digest.update(path.read_bytes())
     return 1 + int(digest.hexdigest()[:12], 16)
 
 
-def _replace(path: Path, content: bytes, draft: Path) -> None:
+def _replace(path: Path, content: BinaryIO, draft: Path) -> None:
     """The draft is a file at the top of the repository, where Triton looks only at folders."""
     with draft.open("wb") as file:
-        file.write(content)
+        shutil.copyfileobj(content, file, 2**20)
         file.flush()
         os.fsync(file.fileno())
     path.parent.mkdir(parents=True, exist_ok=True)

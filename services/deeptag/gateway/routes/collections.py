@@ -2,14 +2,12 @@ from typing import Annotated
 
 from fastapi import Path
 
-from deeptag.backbones.registry import BACKBONES, DEFAULT_BACKBONE
-from deeptag.core.collections import AvailableModel, Collection, CollectionChange, NewCollection, NewModel
+from deeptag.core.collections import Collection, CollectionChange, NewCollection, NewModel
 from deeptag.core.duplicates import SweepRequest
 from deeptag.core.fields import Page
 from deeptag.core.jobs import Job
-from deeptag.gateway.paging import paged
 from deeptag.gateway.parameters import Caller, Cursor, Limit, Name, Services, router_for
-from deeptag.storage import collections, spaces
+from deeptag.storage import collections, models, spaces
 
 router = router_for("Collections")
 
@@ -48,19 +46,10 @@ def update_collection(services: Services, caller: Caller, name: Name, change: Co
 
 @router.delete("/collections/{name}", status_code=204)
 def delete_collection(services: Services, caller: Caller, name: Name) -> None:
-    """Removes its images, tags, runs and jobs. Imported files stay where they are."""
+    """Removes its images, tags, runs, jobs and trained models. Imported files stay where they are."""
     with services.catalogue.edit(caller, name, "admin") as edit:
+        models.require_none_lent(edit)
         collections.delete(edit)
-
-
-@router.get("/models")
-def list_models(cursor: Cursor = None, limit: Limit = 100) -> Page[AvailableModel]:
-    """The backbones that a collection can use."""
-    models = [
-        AvailableModel(name=name, dimension=backbone.dimension, default=name == DEFAULT_BACKBONE)
-        for name, backbone in BACKBONES.items()
-    ]
-    return paged(models, cursor, limit)
 
 
 @router.post("/collections/{name}/models", status_code=202)

@@ -1,17 +1,17 @@
 from typing import Annotated
 
-from fastapi import File, Form, UploadFile
+from fastapi import File, Form, Query, UploadFile
 
-from deeptag.core.search import Hits, SearchOptions, SearchQuery
+from deeptag.core.search import Hits, NameOptions, NameSuggestions, SearchOptions, SearchQuery
 from deeptag.gateway.forms import json_field, received, validated
-from deeptag.gateway.parameters import Caller, Name, Services, router_for
+from deeptag.gateway.parameters import Caller, Name, PathId, Services, router_for
 
 router = router_for("Search")
 
 
 @router.post("/collections/{name}/search")
 def search(services: Services, caller: Caller, name: Name, query: SearchQuery) -> Hits:
-    """Finds the images most like a stored image, a box within one, or a vector."""
+    """Finds the images most like a stored image, a box within one, a vector or a phrase."""
     return services.search.search(caller, name, query)
 
 
@@ -50,3 +50,15 @@ def search_by_upload(
     )
     with received([file], services.settings.scratch) as (upload,):
         return services.search.search_upload(caller, name, upload, options)
+
+
+@router.get("/runs/{run_id}/name-suggestions")
+def suggest_names(
+    services: Services,
+    caller: Caller,
+    run_id: PathId,
+    facet: Annotated[str | None, Query(description="Suggest only tags of this facet.")] = None,
+    limit: Annotated[int, Query(ge=1, le=100, description="Suggestions for each cluster.")] = 5,
+) -> NameSuggestions:
+    """The collection's tags whose words fit each cluster's pictures better than the others'. Needs `siglip2-base`."""
+    return services.search.suggest_names(caller, run_id, validated(NameOptions, facet=facet, limit=limit))

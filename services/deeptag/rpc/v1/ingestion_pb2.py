@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from deeptag.rpc.v1 import common_pb2 as deeptag_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x64\x65\x65ptag/v1/ingestion.proto\x12\ndeeptag.v1\x1a\x17\x64\x65\x65ptag/v1/common.proto\"Z\n\x17\x43reateCollectionRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x1b\n\x13new_collection_json\x18\x02 \x01(\x0c\"3\n\x18\x43reateCollectionResponse\x12\x17\n\x0f\x63ollection_json\x18\x01 \x01(\x0c\"X\n\x0f\x41\x64\x64ModelRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\r\n\x05model\x18\x03 \x01(\t\"$\n\x10\x41\x64\x64ModelResponse\x12\x10\n\x08job_json\x18\x01 \x01(\x0c\"\x8c\x01\n\x12UploadImageRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x1a\n\x12image_details_json\x18\x03 \x01(\x0c\x12\"\n\x04part\x18\x04 \x01(\x0b\x32\x14.deeptag.v1.FilePart\",\n\x13UploadImageResponse\x12\x15\n\ruploaded_json\x18\x01 \x01(\x0c\"\x8c\x01\n\x12UploadBatchRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x1a\n\x12image_details_json\x18\x03 \x03(\x0c\x12\"\n\x04part\x18\x04 \x01(\x0b\x32\x14.deeptag.v1.FilePart\"2\n\x13UploadBatchResponse\x12\x1b\n\x13uploaded_batch_json\x18\x01 \x01(\x0c\"j\n\x14ImportFoldersRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x1a\n\x12\x66older_import_json\x18\x03 \x01(\x0c\")\n\x15ImportFoldersResponse\x12\x10\n\x08job_json\x18\x01 \x01(\x0c\"\xaa\x01\n\x12LoadVectorsRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x12\n\x05model\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04path\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\"\n\x04part\x18\x05 \x01(\x0b\x32\x14.deeptag.v1.FilePartB\x08\n\x06_modelB\x07\n\x05_path\"\'\n\x13LoadVectorsResponse\x12\x10\n\x08job_json\x18\x01 \x01(\x0c\"G\n\rVerifyRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\"\"\n\x0eVerifyResponse\x12\x10\n\x08job_json\x18\x01 \x01(\x0c\"\x9a\x01\n\x0c\x45mbedRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\x05model\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tprecision\x18\x03 \x01(\tH\x01\x88\x01\x01\x12\"\n\x04part\x18\x04 \x01(\x0b\x32\x14.deeptag.v1.FilePartB\x08\n\x06_modelB\x0c\n\n_precision\"(\n\rEmbedResponse\x12\x17\n\x0f\x65mbeddings_json\x18\x01 \x01(\x0c\x32\x8a\x05\n\x10IngestionService\x12]\n\x10\x43reateCollection\x12#.deeptag.v1.CreateCollectionRequest\x1a$.deeptag.v1.CreateCollectionResponse\x12\x45\n\x08\x41\x64\x64Model\x12\x1b.deeptag.v1.AddModelRequest\x1a\x1c.deeptag.v1.AddModelResponse\x12P\n\x0bUploadImage\x12\x1e.deeptag.v1.UploadImageRequest\x1a\x1f.deeptag.v1.UploadImageResponse(\x01\x12P\n\x0bUploadBatch\x12\x1e.deeptag.v1.UploadBatchRequest\x1a\x1f.deeptag.v1.UploadBatchResponse(\x01\x12T\n\rImportFolders\x12 .deeptag.v1.ImportFoldersRequest\x1a!.deeptag.v1.ImportFoldersResponse\x12P\n\x0bLoadVectors\x12\x1e.deeptag.v1.LoadVectorsRequest\x1a\x1f.deeptag.v1.LoadVectorsResponse(\x01\x12?\n\x06Verify\x12\x19.deeptag.v1.VerifyRequest\x1a\x1a.deeptag.v1.VerifyResponse\x12\x43\n\x05\x45mbed\x12\x18.deeptag.v1.EmbedRequest\x1a\x19.deeptag.v1.EmbedResponse\"\x03\x90\x02\x01(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x64\x65\x65ptag/v1/ingestion.proto\x12\ndeeptag.v1\x1a\x17\x64\x65\x65ptag/v1/common.proto\"Z\n\x17\x43reateCollectionRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x1b\n\x13new_collection_json\x18\x02 \x01(\x0c\"3\n\x18\x43reateCollectionResponse\x12\x17\n\x0f\x63ollection_json\x18\x01 \x01(\x0c\"X\n\x0f\x41\x64\x64ModelRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\r\n\x05model\x18\x03 \x01(\t\"$\n\x10\x41\x64\x64ModelResponse\x12\x10\n\x08job_json\x18\x01 \x01(\x0c\"w\n\x12ImportModelRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x19\n\x11model_import_json\x18\x02 \x01(\x0c\x12\"\n\x04part\x18\x03 \x01(\x0b\x32\x14.deeptag.v1.FilePart\"3\n\x13ImportModelResponse\x12\x1c\n\x14\x61vailable_model_json\x18\x01 \x01(\x0c\"\x8c\x01\n\x12UploadImageRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x1a\n\x12image_details_json\x18\x03 \x01(\x0c\x12\"\n\x04part\x18\x04 \x01(\x0b\x32\x14.deeptag.v1.FilePart\",\n\x13UploadImageResponse\x12\x15\n\ruploaded_json\x18\x01 \x01(\x0c\"\x8c\x01\n\x12UploadBatchRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x1a\n\x12image_details_json\x18\x03 \x03(\x0c\x12\"\n\x04part\x18\x04 \x01(\x0b\x32\x14.deeptag.v1.FilePart\"2\n\x13UploadBatchResponse\x12\x1b\n\x13uploaded_batch_json\x18\x01 \x01(\x0c\"j\n\x14ImportFoldersRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x1a\n\x12\x66older_import_json\x18\x03 \x01(\x0c\")\n\x15ImportFoldersResponse\x12\x10\n\x08job_json\x18\x01 \x01(\x0c\"\xaa\x01\n\x12LoadVectorsRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x12\n\x05model\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04path\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\"\n\x04part\x18\x05 \x01(\x0b\x32\x14.deeptag.v1.FilePartB\x08\n\x06_modelB\x07\n\x05_path\"\'\n\x13LoadVectorsResponse\x12\x10\n\x08job_json\x18\x01 \x01(\x0c\"G\n\rVerifyRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\"\"\n\x0eVerifyResponse\x12\x10\n\x08job_json\x18\x01 \x01(\x0c\"\x9a\x01\n\x0c\x45mbedRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\x05model\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tprecision\x18\x03 \x01(\tH\x01\x88\x01\x01\x12\"\n\x04part\x18\x04 \x01(\x0b\x32\x14.deeptag.v1.FilePartB\x08\n\x06_modelB\x0c\n\n_precision\"(\n\rEmbedResponse\x12\x17\n\x0f\x65mbeddings_json\x18\x01 \x01(\x0c\x32\xdc\x05\n\x10IngestionService\x12]\n\x10\x43reateCollection\x12#.deeptag.v1.CreateCollectionRequest\x1a$.deeptag.v1.CreateCollectionResponse\x12\x45\n\x08\x41\x64\x64Model\x12\x1b.deeptag.v1.AddModelRequest\x1a\x1c.deeptag.v1.AddModelResponse\x12P\n\x0bImportModel\x12\x1e.deeptag.v1.ImportModelRequest\x1a\x1f.deeptag.v1.ImportModelResponse(\x01\x12P\n\x0bUploadImage\x12\x1e.deeptag.v1.UploadImageRequest\x1a\x1f.deeptag.v1.UploadImageResponse(\x01\x12P\n\x0bUploadBatch\x12\x1e.deeptag.v1.UploadBatchRequest\x1a\x1f.deeptag.v1.UploadBatchResponse(\x01\x12T\n\rImportFolders\x12 .deeptag.v1.ImportFoldersRequest\x1a!.deeptag.v1.ImportFoldersResponse\x12P\n\x0bLoadVectors\x12\x1e.deeptag.v1.LoadVectorsRequest\x1a\x1f.deeptag.v1.LoadVectorsResponse(\x01\x12?\n\x06Verify\x12\x19.deeptag.v1.VerifyRequest\x1a\x1a.deeptag.v1.VerifyResponse\x12\x43\n\x05\x45mbed\x12\x18.deeptag.v1.EmbedRequest\x1a\x19.deeptag.v1.EmbedResponse\"\x03\x90\x02\x01(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,30 +42,34 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ADDMODELREQUEST']._serialized_end=300
   _globals['_ADDMODELRESPONSE']._serialized_start=302
   _globals['_ADDMODELRESPONSE']._serialized_end=338
-  _globals['_UPLOADIMAGEREQUEST']._serialized_start=341
-  _globals['_UPLOADIMAGEREQUEST']._serialized_end=481
-  _globals['_UPLOADIMAGERESPONSE']._serialized_start=483
-  _globals['_UPLOADIMAGERESPONSE']._serialized_end=527
-  _globals['_UPLOADBATCHREQUEST']._serialized_start=530
-  _globals['_UPLOADBATCHREQUEST']._serialized_end=670
-  _globals['_UPLOADBATCHRESPONSE']._serialized_start=672
-  _globals['_UPLOADBATCHRESPONSE']._serialized_end=722
-  _globals['_IMPORTFOLDERSREQUEST']._serialized_start=724
-  _globals['_IMPORTFOLDERSREQUEST']._serialized_end=830
-  _globals['_IMPORTFOLDERSRESPONSE']._serialized_start=832
-  _globals['_IMPORTFOLDERSRESPONSE']._serialized_end=873
-  _globals['_LOADVECTORSREQUEST']._serialized_start=876
-  _globals['_LOADVECTORSREQUEST']._serialized_end=1046
-  _globals['_LOADVECTORSRESPONSE']._serialized_start=1048
-  _globals['_LOADVECTORSRESPONSE']._serialized_end=1087
-  _globals['_VERIFYREQUEST']._serialized_start=1089
-  _globals['_VERIFYREQUEST']._serialized_end=1160
-  _globals['_VERIFYRESPONSE']._serialized_start=1162
-  _globals['_VERIFYRESPONSE']._serialized_end=1196
-  _globals['_EMBEDREQUEST']._serialized_start=1199
-  _globals['_EMBEDREQUEST']._serialized_end=1353
-  _globals['_EMBEDRESPONSE']._serialized_start=1355
-  _globals['_EMBEDRESPONSE']._serialized_end=1395
-  _globals['_INGESTIONSERVICE']._serialized_start=1398
-  _globals['_INGESTIONSERVICE']._serialized_end=2048
+  _globals['_IMPORTMODELREQUEST']._serialized_start=340
+  _globals['_IMPORTMODELREQUEST']._serialized_end=459
+  _globals['_IMPORTMODELRESPONSE']._serialized_start=461
+  _globals['_IMPORTMODELRESPONSE']._serialized_end=512
+  _globals['_UPLOADIMAGEREQUEST']._serialized_start=515
+  _globals['_UPLOADIMAGEREQUEST']._serialized_end=655
+  _globals['_UPLOADIMAGERESPONSE']._serialized_start=657
+  _globals['_UPLOADIMAGERESPONSE']._serialized_end=701
+  _globals['_UPLOADBATCHREQUEST']._serialized_start=704
+  _globals['_UPLOADBATCHREQUEST']._serialized_end=844
+  _globals['_UPLOADBATCHRESPONSE']._serialized_start=846
+  _globals['_UPLOADBATCHRESPONSE']._serialized_end=896
+  _globals['_IMPORTFOLDERSREQUEST']._serialized_start=898
+  _globals['_IMPORTFOLDERSREQUEST']._serialized_end=1004
+  _globals['_IMPORTFOLDERSRESPONSE']._serialized_start=1006
+  _globals['_IMPORTFOLDERSRESPONSE']._serialized_end=1047
+  _globals['_LOADVECTORSREQUEST']._serialized_start=1050
+  _globals['_LOADVECTORSREQUEST']._serialized_end=1220
+  _globals['_LOADVECTORSRESPONSE']._serialized_start=1222
+  _globals['_LOADVECTORSRESPONSE']._serialized_end=1261
+  _globals['_VERIFYREQUEST']._serialized_start=1263
+  _globals['_VERIFYREQUEST']._serialized_end=1334
+  _globals['_VERIFYRESPONSE']._serialized_start=1336
+  _globals['_VERIFYRESPONSE']._serialized_end=1370
+  _globals['_EMBEDREQUEST']._serialized_start=1373
+  _globals['_EMBEDREQUEST']._serialized_end=1527
+  _globals['_EMBEDRESPONSE']._serialized_start=1529
+  _globals['_EMBEDRESPONSE']._serialized_end=1569
+  _globals['_INGESTIONSERVICE']._serialized_start=1572
+  _globals['_INGESTIONSERVICE']._serialized_end=2304
 # @@protoc_insertion_point(module_scope)

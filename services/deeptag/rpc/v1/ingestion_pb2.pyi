@@ -37,6 +37,22 @@ class AddModelResponse(_message.Message):
     job_json: bytes
     def __init__(self, job_json: _Optional[bytes] = ...) -> None: ...
 
+class ImportModelRequest(_message.Message):
+    __slots__ = ("caller", "model_import_json", "part")
+    CALLER_FIELD_NUMBER: _ClassVar[int]
+    MODEL_IMPORT_JSON_FIELD_NUMBER: _ClassVar[int]
+    PART_FIELD_NUMBER: _ClassVar[int]
+    caller: _common_pb2.Caller
+    model_import_json: bytes
+    part: _common_pb2.FilePart
+    def __init__(self, caller: _Optional[_Union[_common_pb2.Caller, _Mapping]] = ..., model_import_json: _Optional[bytes] = ..., part: _Optional[_Union[_common_pb2.FilePart, _Mapping]] = ...) -> None: ...
+
+class ImportModelResponse(_message.Message):
+    __slots__ = ("available_model_json",)
+    AVAILABLE_MODEL_JSON_FIELD_NUMBER: _ClassVar[int]
+    available_model_json: bytes
+    def __init__(self, available_model_json: _Optional[bytes] = ...) -> None: ...
+
 class UploadImageRequest(_message.Message):
     __slots__ = ("caller", "collection", "image_details_json", "part")
     CALLER_FIELD_NUMBER: _ClassVar[int]

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from deeptag.rpc.v1 import common_pb2 as deeptag_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x64\x65\x65ptag/v1/search.proto\x12\ndeeptag.v1\x1a\x17\x64\x65\x65ptag/v1/common.proto\"b\n\rSearchRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x19\n\x11search_query_json\x18\x03 \x01(\x0c\"#\n\x0eSearchResponse\x12\x11\n\thits_json\x18\x01 \x01(\x0c\"\x8e\x01\n\x13SearchUploadRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x1b\n\x13search_options_json\x18\x03 \x01(\x0c\x12\"\n\x04part\x18\x04 \x01(\x0b\x32\x14.deeptag.v1.FilePart\")\n\x14SearchUploadResponse\x12\x11\n\thits_json\x18\x01 \x01(\x0c\"b\n\x0cSweepRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x1a\n\x12sweep_request_json\x18\x03 \x01(\x0c\"!\n\rSweepResponse\x12\x10\n\x08job_json\x18\x01 \x01(\x0c\"p\n\x12\x43heckUploadRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\"\n\x04part\x18\x03 \x01(\x0b\x32\x14.deeptag.v1.FilePart\"3\n\x13\x43heckUploadResponse\x12\x1c\n\x14\x64uplicate_check_json\x18\x01 \x01(\x0c\"^\n\rScreenRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x15\n\rnewcomer_json\x18\x03 \x01(\x0c\".\n\x0eScreenResponse\x12\x1c\n\x14\x64uplicate_check_json\x18\x01 \x01(\x0c\x32\x8a\x03\n\rSearchService\x12\x44\n\x06Search\x12\x19.deeptag.v1.SearchRequest\x1a\x1a.deeptag.v1.SearchResponse\"\x03\x90\x02\x01\x12X\n\x0cSearchUpload\x12\x1f.deeptag.v1.SearchUploadRequest\x1a .deeptag.v1.SearchUploadResponse\"\x03\x90\x02\x01(\x01\x12<\n\x05Sweep\x12\x18.deeptag.v1.SweepRequest\x1a\x19.deeptag.v1.SweepResponse\x12U\n\x0b\x43heckUpload\x12\x1e.deeptag.v1.CheckUploadRequest\x1a\x1f.deeptag.v1.CheckUploadResponse\"\x03\x90\x02\x01(\x01\x12\x44\n\x06Screen\x12\x19.deeptag.v1.ScreenRequest\x1a\x1a.deeptag.v1.ScreenResponse\"\x03\x90\x02\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x64\x65\x65ptag/v1/search.proto\x12\ndeeptag.v1\x1a\x17\x64\x65\x65ptag/v1/common.proto\"b\n\rSearchRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x19\n\x11search_query_json\x18\x03 \x01(\x0c\"#\n\x0eSearchResponse\x12\x11\n\thits_json\x18\x01 \x01(\x0c\"\x8e\x01\n\x13SearchUploadRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x1b\n\x13search_options_json\x18\x03 \x01(\x0c\x12\"\n\x04part\x18\x04 \x01(\x0b\x32\x14.deeptag.v1.FilePart\")\n\x14SearchUploadResponse\x12\x11\n\thits_json\x18\x01 \x01(\x0c\"d\n\x13SuggestNamesRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x0e\n\x06run_id\x18\x02 \x01(\x03\x12\x19\n\x11name_options_json\x18\x03 \x01(\x0c\"5\n\x14SuggestNamesResponse\x12\x1d\n\x15name_suggestions_json\x18\x01 \x01(\x0c\"b\n\x0cSweepRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x1a\n\x12sweep_request_json\x18\x03 \x01(\x0c\"!\n\rSweepResponse\x12\x10\n\x08job_json\x18\x01 \x01(\x0c\"p\n\x12\x43heckUploadRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\"\n\x04part\x18\x03 \x01(\x0b\x32\x14.deeptag.v1.FilePart\"3\n\x13\x43heckUploadResponse\x12\x1c\n\x14\x64uplicate_check_json\x18\x01 \x01(\x0c\"^\n\rScreenRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x15\n\rnewcomer_json\x18\x03 \x01(\x0c\".\n\x0eScreenResponse\x12\x1c\n\x14\x64uplicate_check_json\x18\x01 \x01(\x0c\x32\xe2\x03\n\rSearchService\x12\x44\n\x06Search\x12\x19.deeptag.v1.SearchRequest\x1a\x1a.deeptag.v1.SearchResponse\"\x03\x90\x02\x01\x12X\n\x0cSearchUpload\x12\x1f.deeptag.v1.SearchUploadRequest\x1a .deeptag.v1.SearchUploadResponse\"\x03\x90\x02\x01(\x01\x12V\n\x0cSuggestNames\x12\x1f.deeptag.v1.SuggestNamesRequest\x1a .deeptag.v1.SuggestNamesResponse\"\x03\x90\x02\x01\x12<\n\x05Sweep\x12\x18.deeptag.v1.SweepRequest\x1a\x19.deeptag.v1.SweepResponse\x12U\n\x0b\x43heckUpload\x12\x1e.deeptag.v1.CheckUploadRequest\x1a\x1f.deeptag.v1.CheckUploadResponse\"\x03\x90\x02\x01(\x01\x12\x44\n\x06Screen\x12\x19.deeptag.v1.ScreenRequest\x1a\x1a.deeptag.v1.ScreenResponse\"\x03\x90\x02\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,6 +36,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SEARCHSERVICE'].methods_by_name['Search']._serialized_options = b'\220\002\001'
   _globals['_SEARCHSERVICE'].methods_by_name['SearchUpload']._loaded_options = None
   _globals['_SEARCHSERVICE'].methods_by_name['SearchUpload']._serialized_options = b'\220\002\001'
+  _globals['_SEARCHSERVICE'].methods_by_name['SuggestNames']._loaded_options = None
+  _globals['_SEARCHSERVICE'].methods_by_name['SuggestNames']._serialized_options = b'\220\002\001'
   _globals['_SEARCHSERVICE'].methods_by_name['CheckUpload']._loaded_options = None
   _globals['_SEARCHSERVICE'].methods_by_name['CheckUpload']._serialized_options = b'\220\002\001'
   _globals['_SEARCHSERVICE'].methods_by_name['Screen']._loaded_options = None
@@ -48,18 +50,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SEARCHUPLOADREQUEST']._serialized_end=344
   _globals['_SEARCHUPLOADRESPONSE']._serialized_start=346
   _globals['_SEARCHUPLOADRESPONSE']._serialized_end=387
-  _globals['_SWEEPREQUEST']._serialized_start=389
-  _globals['_SWEEPREQUEST']._serialized_end=487
-  _globals['_SWEEPRESPONSE']._serialized_start=489
-  _globals['_SWEEPRESPONSE']._serialized_end=522
-  _globals['_CHECKUPLOADREQUEST']._serialized_start=524
-  _globals['_CHECKUPLOADREQUEST']._serialized_end=636
-  _globals['_CHECKUPLOADRESPONSE']._serialized_start=638
-  _globals['_CHECKUPLOADRESPONSE']._serialized_end=689
-  _globals['_SCREENREQUEST']._serialized_start=691
-  _globals['_SCREENREQUEST']._serialized_end=785
-  _globals['_SCREENRESPONSE']._serialized_start=787
-  _globals['_SCREENRESPONSE']._serialized_end=833
-  _globals['_SEARCHSERVICE']._serialized_start=836
-  _globals['_SEARCHSERVICE']._serialized_end=1230
+  _globals['_SUGGESTNAMESREQUEST']._serialized_start=389
+  _globals['_SUGGESTNAMESREQUEST']._serialized_end=489
+  _globals['_SUGGESTNAMESRESPONSE']._serialized_start=491
+  _globals['_SUGGESTNAMESRESPONSE']._serialized_end=544
+  _globals['_SWEEPREQUEST']._serialized_start=546
+  _globals['_SWEEPREQUEST']._serialized_end=644
+  _globals['_SWEEPRESPONSE']._serialized_start=646
+  _globals['_SWEEPRESPONSE']._serialized_end=679
+  _globals['_CHECKUPLOADREQUEST']._serialized_start=681
+  _globals['_CHECKUPLOADREQUEST']._serialized_end=793
+  _globals['_CHECKUPLOADRESPONSE']._serialized_start=795
+  _globals['_CHECKUPLOADRESPONSE']._serialized_end=846
+  _globals['_SCREENREQUEST']._serialized_start=848
+  _globals['_SCREENREQUEST']._serialized_end=942
+  _globals['_SCREENRESPONSE']._serialized_start=944
+  _globals['_SCREENRESPONSE']._serialized_end=990
+  _globals['_SEARCHSERVICE']._serialized_start=993
+  _globals['_SEARCHSERVICE']._serialized_end=1475
 # @@protoc_insertion_point(module_scope)

@@ -40,6 +40,22 @@ class SearchUploadResponse(_message.Message):
     hits_json: bytes
     def __init__(self, hits_json: _Optional[bytes] = ...) -> None: ...
 
+class SuggestNamesRequest(_message.Message):
+    __slots__ = ("caller", "run_id", "name_options_json")
+    CALLER_FIELD_NUMBER: _ClassVar[int]
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_OPTIONS_JSON_FIELD_NUMBER: _ClassVar[int]
+    caller: _common_pb2.Caller
+    run_id: int
+    name_options_json: bytes
+    def __init__(self, caller: _Optional[_Union[_common_pb2.Caller, _Mapping]] = ..., run_id: _Optional[int] = ..., name_options_json: _Optional[bytes] = ...) -> None: ...
+
+class SuggestNamesResponse(_message.Message):
+    __slots__ = ("name_suggestions_json",)
+    NAME_SUGGESTIONS_JSON_FIELD_NUMBER: _ClassVar[int]
+    name_suggestions_json: bytes
+    def __init__(self, name_suggestions_json: _Optional[bytes] = ...) -> None: ...
+
 class SweepRequest(_message.Message):
     __slots__ = ("caller", "collection", "sweep_request_json")
     CALLER_FIELD_NUMBER: _ClassVar[int]

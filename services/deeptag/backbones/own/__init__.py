@@ -1,0 +1,1 @@
+"""Turns a network that a museum brings into one file that takes our pixels. Imported in a worker only."""
