@@ -36,6 +36,10 @@ def route(*parts: str | int) -> str:
     )
 
 
+class Repeated(tuple[int, ...]):
+    """A query parameter that is sent once for each value."""
+
+
 class Connection:
     def __init__(self, url: str, key: str, timeout: float | None) -> None:
         try:
@@ -59,7 +63,9 @@ class Connection:
         return self._parsed(answer, self.send(method, path, body, **query))
 
     def send(self, method: str, path: str, body: Any = None, **query: Any) -> bytes:
-        content = None if body is None else to_json(_given(body) if isinstance(body, dict) else body)
+        """A dict's nulls are left out of the body; bytes go as they are."""
+        body = _given(body) if isinstance(body, dict) else body
+        content = body if body is None or isinstance(body, bytes) else to_json(body)
         headers = {"Content-Type": "application/json"}
         with self._response(method, path, content=content, headers=headers, params=_texts(query)) as response:
             return response.read()
@@ -125,9 +131,9 @@ def _given(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _texts(fields: dict[str, Any]) -> dict[str, str]:
+def _texts(fields: dict[str, Any]) -> dict[str, Any]:
     """Query and form fields are text; whatever is not, travels as JSON."""
     return {
-        name: value if isinstance(value, str) else to_json(value).decode()
+        name: value if isinstance(value, str | Repeated) else to_json(value).decode()
         for name, value in _given(fields).items()
     }

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from deeptag.core.clustering import Member, Run
-from deeptag.core.spreadsheets import Cell, csv_chunks
+from deeptag.core.spreadsheets import Cell, Table, csv_chunks
 from deeptag.imaging.formats import IMAGE_SUFFIXES, suffix_for
 from deeptag.storage import masters
 from deeptag.storage.blobs import BlobStore
@@ -21,8 +21,8 @@ _STEM_BYTES = 180
 Members = Sequence[tuple[Member, StoredPicture]]
 
 
-def as_csv(run: Run, members: Members) -> Iterator[bytes]:
-    return csv_chunks(_COLUMNS, (_row(run, member) for member, _ in members))
+def as_table(run: Run, members: Members) -> Table:
+    return Table(_COLUMNS, (_row(run, member) for member, _ in members))
 
 
 def as_zip(blobs: BlobStore, run: Run, members: Members, *, previews: bool) -> Iterator[bytes]:

@@ -29,30 +29,33 @@ _BLOCK_ROWS = 8192
 class Partition:
     clusters: Ids
     """Each vector's cluster, numbered from 1 by falling size."""
-    distances: NDArray[np.float64]
+    inertia: float
 
 
 def prepare(folder: Path, seed: int, normalise: bool, components: int | None) -> None:
-    """Turn the folder's vectors into the features to cluster, in place, and sketch them."""
+    """Turn the folder's vectors into the features to cluster, in place."""
     features = np.load(folder / VECTORS_FILE, mmap_mode="r+")
     if normalise:
-        for rows in _blocks(features):
+        for rows in row_blocks(features):
             features[rows] = unit(features[rows])
     if components:
-        reduction = _principal_components(
-            _sample(features, max(_PCA_ROWS, components), seed), components, seed
+        reduction = principal_components(
+            sample_of(features, max(_PCA_ROWS, components), seed), components, seed
         )
-        features = np.concatenate([reduction.transform(features[rows]) for rows in _blocks(features)])
+        features = np.concatenate([reduction.transform(features[rows]) for rows in row_blocks(features)])
         np.save(folder / VECTORS_FILE, features)
-    sample = _sample(features, _SKETCH_ROWS, seed)
-    sketch = _principal_components(sample, min(_SKETCH_COMPONENTS, *sample.shape), seed)
-    points = sketch.transform(sample)
+
+
+def sketch(folder: Path, seed: int) -> None:
+    sample = sample_of(np.load(folder / VECTORS_FILE, mmap_mode="r"), _SKETCH_ROWS, seed)
+    axes = principal_components(sample, min(_SKETCH_COMPONENTS, *sample.shape), seed)
+    points = axes.transform(sample)
     np.savez(
         folder / _SKETCH_FILE,
         points=points,
         smoothed=_smoothed(points),
-        axes=sketch.components_,
-        mean=sketch.mean_,
+        axes=axes.components_,
+        mean=axes.mean_,
     )
 
 
@@ -70,12 +73,9 @@ def partition(folder: Path, k: int, seed: int) -> Partition:
             _starting_centres(sketch["points"], sketch["smoothed"], k, seed) @ sketch["axes"] + sketch["mean"]
         )
         fitted = KMeans(k, init=centres, n_init=1, random_state=seed).fit(features)
-    labels, centres = fitted.labels_, fitted.cluster_centers_
-    distances = np.concatenate(
-        [lengths(features[rows] - centres[labels[rows]]) for rows in _blocks(features)]
-    )
+    labels = fitted.labels_
     numbers = np.argsort(np.argsort(-np.bincount(labels), kind="stable")) + 1
-    return Partition(numbers[labels], distances)
+    return Partition(numbers[labels], float(fitted.inertia_))
 
 
 def _starting_centres(points: Vectors, smoothed: Vectors, k: int, seed: int) -> Vectors:
@@ -104,7 +104,7 @@ def _smoothed(points: Vectors) -> Vectors:
     return unit(points[search.kneighbors(directions, return_distance=False)].mean(axis=1))
 
 
-def _principal_components(sample: Vectors, count: int, seed: int) -> Any:
+def principal_components(sample: Vectors, count: int, seed: int) -> Any:
     from sklearn.decomposition import PCA
 
     # One vector, or equal ones, have no variance to share out; the components are still right.
@@ -112,10 +112,13 @@ def _principal_components(sample: Vectors, count: int, seed: int) -> Any:
         return PCA(count, svd_solver="randomized", random_state=seed).fit(sample)
 
 
-def _sample(features: Vectors, size: int, seed: int) -> Vectors:
-    rows = np.random.default_rng(seed).choice(len(features), min(size, len(features)), replace=False)
-    return np.asarray(features[np.sort(rows)])
+def sample_of(features: Vectors, size: int, seed: int) -> Vectors:
+    return np.asarray(features[sampled_rows(len(features), size, seed)])
 
 
-def _blocks(features: Vectors) -> list[slice]:
+def sampled_rows(count: int, size: int, seed: int) -> Ids:
+    return np.sort(np.random.default_rng(seed).choice(count, min(size, count), replace=False))
+
+
+def row_blocks(features: Vectors) -> list[slice]:
     return [slice(start, start + _BLOCK_ROWS) for start in range(0, len(features), _BLOCK_ROWS)]

@@ -1,12 +1,12 @@
 """What the clustering service is asked, and what it answers."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from deeptag.core import limits
-from deeptag.core.fields import Record, Request, Text
+from deeptag.core.fields import Id, Record, Request, Text
 from deeptag.core.filters import Filter
 from deeptag.core.images import ImageRef
 
@@ -15,6 +15,10 @@ K = Annotated[int, Field(ge=1, le=limits.CLUSTERS)]
 
 def _listed(k: Any) -> Any:
     return [k] if isinstance(k, int) else k
+
+
+Ks = Annotated[list[K], Field(max_length=limits.K_VALUES), BeforeValidator(_listed, json_schema_input_type=K | list[K])]
+ElbowMaxK = Annotated[int, Field(ge=3, le=100)]
 
 
 class RunSettings(Record):
@@ -31,17 +35,13 @@ class ClusteringRequest(RunSettings, Request):
         json_schema_extra={"examples": [{"k": [3, 4, 10], "filter": {"tags": ["Stupa"]}}]}
     )
 
-    k: Annotated[
-        list[K],
-        Field(max_length=limits.K_VALUES),
-        BeforeValidator(_listed, json_schema_input_type=K | list[K]),
-    ] = []
+    k: Ks = []
     """One run is made for each K and backbone. If omitted, the elbow curve's suggestion is used."""
     models: list[Text] = Field(default=[], max_length=32)
     """The collection's first backbone if omitted."""
     elbow: bool = False
     """Compute the elbow curve even though `k` is given."""
-    elbow_max_k: int = Field(default=20, ge=3, le=100)
+    elbow_max_k: ElbowMaxK = 20
 
 
 class Run(Record):
@@ -54,8 +54,43 @@ class Run(Record):
     """The cost J: the sum of squared distances to the centres, after any normalisation and PCA."""
     sizes: list[int]
     """Members of each cluster when the run was made. Clusters are numbered from 1, largest first."""
+    silhouette: float | None = None
+    """From -1 to 1, on a sample of at most 2,000 images; null for one cluster."""
     settings: RunSettings
+    study_id: int | None = None
+    parent_id: int | None = None
+    """The run that this one was derived from. Clusters then keep their numbers, whatever their size."""
+    derivation: str | None = Field(default=None, examples=["merged clusters 2, 5"])
     created_at: datetime
+
+
+class Split(Request):
+    cluster: K
+    into: int = Field(default=2, ge=2, le=limits.CLUSTERS)
+
+
+class Move(Request):
+    image_ids: list[Id] = Field(min_length=1, max_length=limits.SELECTED_IMAGES)
+    to: K | None = None
+    """A new cluster if omitted."""
+
+
+class Derivation(Request):
+    """Give one."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"merge": [2, 5]}]})
+
+    split: Split | None = None
+    merge: list[K] | None = Field(default=None, min_length=2, max_length=limits.CLUSTERS)
+    move: Move | None = None
+
+    @model_validator(mode="after")
+    def _one_step(self) -> Self:
+        if sum(step is not None for step in (self.split, self.merge, self.move)) != 1:
+            raise ValueError("give exactly one of split, merge and move")
+        if self.merge and len(set(self.merge)) < 2:
+            raise ValueError("a merge needs two different clusters")
+        return self
 
 
 class Member(ImageRef):

@@ -11,6 +11,9 @@ from deeptag.core.duplicates import SweepResult
 from deeptag.core.errors import Conflict, NotFound
 from deeptag.core.fields import Page
 from deeptag.core.jobs import UNFINISHED, Job, JobError
+from deeptag.core.maps import MapResult
+from deeptag.core.studies import StudyResult
+from deeptag.storage import runs
 from deeptag.core.scope import Scope
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.statements import cursor_numbers, new_ids, now, page_of
@@ -43,10 +46,14 @@ def _reported(view: View, row: sa.Row[*tuple[Any, ...]]) -> Job:
     job = Job(**row._mapping, collection=view.name)
     if not (view.scope.sees_restricted or view.scope == Scope.model_validate(row.scope)):
         # Another caller's results and errors may name restricted images.
-        job.result = job.result if isinstance(job.result, ClusteringResult | SweepResult) else None
+        harmless = isinstance(job.result, ClusteringResult | SweepResult | StudyResult | MapResult)
+        job.result = job.result if harmless else None
         job.error = job.error and JobError(
             kind=job.error.kind, detail="only whoever started the job may see why"
         )
+    if isinstance(job.result, ClusteringResult):
+        # Their sizes depend on who asks, and when.
+        job.result.runs = runs.of_job(view, job.id)
     return job
 
 

@@ -114,6 +114,9 @@ class Catalogue:
     def view_of(self, scope: Scope, table: sa.Table, row_id: int) -> AbstractContextManager[View]:
         return self.view(scope, self.collection_of(scope, table, row_id))
 
+    def edit_of(self, scope: Scope, table: sa.Table, row_id: int) -> AbstractContextManager[Edit]:
+        return self.edit(scope, self.collection_of(scope, table, row_id))
+
     def collection_of(self, scope: Scope, table: sa.Table, row_id: int) -> int:
         """The collection that a job or run belongs to, if the caller may know of it."""
         owner = sa.select(collections.c.id).join(table).where(table.c.id == row_id, within(scope))
@@ -122,7 +125,7 @@ class Catalogue:
         with self.database.read() as connection:
             collection_id: int | None = connection.scalar(owner)
         if collection_id is None:
-            raise NotFound(f"there is no {table.name.removesuffix('s')} {row_id}")
+            raise NotFound(f"there is no {table.name.replace('ies', 'y').removesuffix('s')} {row_id}")
         return collection_id
 
 

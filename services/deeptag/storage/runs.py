@@ -1,6 +1,7 @@
 """Clustering runs, which never change once they are stored."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,16 +10,17 @@ from numpy.typing import NDArray
 
 from deeptag.core.arrays import Ids
 from deeptag.core.clustering import Cluster, Member, Run, RunSettings, RunWithClusters
+from deeptag.core.errors import InvalidInput, NotFound
 from deeptag.core.fields import Page
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.images import STORED_PICTURE, StoredPicture
 from deeptag.storage.spaces import Space
-from deeptag.storage.statements import batches, cursor_numbers, insert_all, new_ids, now, page_of
+from deeptag.storage.statements import among, batches, cursor_numbers, insert_all, new_ids, now, page_of
 from deeptag.storage.tables import images, pictures, run_members, runs
 
 _ORDER = (run_members.c.cluster, run_members.c.rank)
 _MEMBERS = run_members.join(images, images.c.id == run_members.c.image_id)
-_MEMBER = (
+MEMBER = (
     images.c.id,
     images.c.filename,
     images.c.external_id,
@@ -26,115 +28,151 @@ _MEMBER = (
     run_members.c.version,
     run_members.c.distance,
 )
-_MEMBER_FIELDS = [str(column.name) for column in _MEMBER]
+AS_CLUSTERED = (pictures.c.image_id == images.c.id) & (pictures.c.version == run_members.c.version)
+_MEMBER_FIELDS = [str(column.name) for column in MEMBER]
 
 
-def add(
-    edit: Edit,
-    job_id: int,
-    space: Space,
-    settings: RunSettings,
-    image_ids: Ids,
-    versions: Ids,
-    clusters: Ids,
-    distances: NDArray[np.float64],
-) -> Run:
-    """`clusters` holds each image's cluster number, from 1."""
-    sizes = np.bincount(clusters)[1:]
+@dataclass(frozen=True)
+class Solution:
+    """Each array has an entry for each image."""
+
+    clusters: Ids
+    """Numbered from 1."""
+    distances: NDArray[np.float64]
+    doubts: NDArray[np.float64]
+    """Higher for a likelier misfit."""
+    silhouette: float | None
+
+    @property
+    def inertia(self) -> float:
+        return float(np.square(self.distances).sum())
+
+
+@dataclass(frozen=True)
+class NewRun:
+    model: str
+    revision: str
+    settings: RunSettings
+    image_ids: Ids
+    versions: Ids
+    solution: Solution
+
+
+def add(edit: Edit, job_id: int, new: NewRun, **lineage: int | str | None) -> Run:
+    found = new.solution
+    sizes = np.bincount(found.clusters)[1:]
     run_id = new_ids(edit.connection, runs)[0]
-    row = {
-        "id": run_id,
-        "collection_id": edit.id,
-        "job_id": job_id,
-        "model": space.model,
-        "revision": space.revision,
+    row = {"id": run_id, "collection_id": edit.id, "job_id": job_id, "model": new.model, "revision": new.revision}
+    row |= {"k": len(sizes), "inertia": found.inertia, "silhouette": found.silhouette, "sizes": sizes.tolist()}
+    row |= {"settings": new.settings.model_dump(mode="json"), "created_at": now()}
+    edit.connection.execute(runs.insert(), row | lineage)
+    places = np.concatenate([np.arange(1, size + 1) for size in sizes])
+    doubt_ranks = np.empty_like(places)
+    doubt_ranks[np.lexsort((new.image_ids, -found.doubts, found.clusters))] = places
+    order = np.lexsort((new.image_ids, found.distances, found.clusters))
+    columns = {
+        "cluster": found.clusters[order],
+        "rank": places,
+        "image_id": new.image_ids[order],
+        "version": new.versions[order],
+        "distance": found.distances[order],
+        "doubt_rank": doubt_ranks[order],
     }
-    row |= {"k": len(sizes), "inertia": float(np.square(distances).sum()), "sizes": sizes.tolist()}
-    edit.connection.execute(
-        runs.insert(), row | {"settings": settings.model_dump(mode="json"), "created_at": now()}
-    )
-    order = np.lexsort((image_ids, distances, clusters))
-    ranks = np.concatenate([np.arange(1, size + 1) for size in sizes])
-    columns = (clusters[order], ranks, image_ids[order], versions[order], distances[order])
-    rows = (
-        {
-            "run_id": run_id,
-            "cluster": cluster,
-            "rank": rank,
-            "image_id": image_id,
-            "version": version,
-            "distance": distance,
-        }
-        for cluster, rank, image_id, version, distance in zip(
-            *(column.tolist() for column in columns), strict=True
-        )
-    )
-    for batch in batches(rows):
+    values = zip(*(column.tolist() for column in columns.values()), strict=True)
+    for batch in batches(dict(zip(columns, row, strict=True), run_id=run_id) for row in values):
         insert_all(edit.connection, run_members, batch)
     return get(edit, run_id)
 
 
 def get(view: View, run_id: int) -> Run:
-    row = view.connection.execute(
-        runs.select().where(runs.c.collection_id == view.id, runs.c.id == run_id)
-    ).one()
-    return Run(**row._mapping, collection=view.name)
+    found = listed(view, runs.c.id == run_id)
+    if not found:
+        raise NotFound(f"'{view.name}' has no run {run_id}")
+    return found[0]
 
 
 def of_job(view: View, job_id: int) -> list[Run]:
-    query = runs.select().where(runs.c.collection_id == view.id, runs.c.job_id == job_id).order_by(runs.c.id)
-    return [Run(**row._mapping, collection=view.name) for row in view.connection.execute(query)]
+    return listed(view, runs.c.job_id == job_id)
 
 
 def page(view: View, cursor: str | None, limit: int) -> Page[Run]:
     (after,) = cursor_numbers(cursor or "0")
-    query = runs.select().where(runs.c.collection_id == view.id, runs.c.id > after).order_by(runs.c.id)
-    found = [
-        Run(**row._mapping, collection=view.name) for row in view.connection.execute(query.limit(limit + 1))
-    ]
-    return page_of(found, limit, lambda run: run.id)
+    return page_of(listed(view, runs.c.id > after, limit=limit + 1), limit, lambda run: run.id)
+
+
+def listed(view: View, condition: sa.ColumnElement[bool], limit: int | None = None) -> list[Run]:
+    query = runs.select().where(runs.c.collection_id == view.id, condition).order_by(runs.c.id).limit(limit)
+    found = {row.id: Run(**row._mapping, collection=view.name) for row in view.connection.execute(query)}
+    if found and not view.scope.sees_restricted:
+        restricted = sa.select(images.c.id).where(images.c.collection_id == view.id, images.c.restricted)
+        place = (run_members.c.run_id, run_members.c.cluster)
+        hidden = sa.select(*place).where(run_members.c.run_id.in_(found), run_members.c.image_id.in_(restricted))
+        for run_id, cluster in view.connection.execute(hidden):
+            found[run_id].sizes[cluster - 1] -= 1
+    return list(found.values())
+
+
+def require_clusters(run: Run, *numbers: int | None) -> None:
+    for number in numbers:
+        if number is not None and not 1 <= number <= run.k:
+            raise NotFound(f"run {run.id} has no cluster {number}; it has {run.k}")
+
+
+def sizes_now(view: View, run_id: int) -> dict[int, int]:
+    """By cluster: the members that still exist."""
+    counted = members_query(view, run_id, run_members.c.cluster, sa.func.count())
+    return dict(view.connection.execute(counted.order_by(None).group_by(run_members.c.cluster)).all())
+
+
+def clusters_of(view: View, run_id: int, image_ids: Iterable[int] | None = None) -> dict[int, int]:
+    """By image id, for those of the images that are members; for all members if None."""
+    query = members_query(view, run_id, images.c.id, run_members.c.cluster).order_by(None)
+    if image_ids is not None:
+        query = query.where(among(run_members.c.image_id, image_ids))
+    return dict(view.connection.execute(query).all())
+
+
+def require_members(view: View, run_id: int, image_ids: Collection[int]) -> dict[int, int]:
+    clusters = clusters_of(view, run_id, image_ids)
+    if strangers := set(image_ids) - clusters.keys():
+        raise InvalidInput(f"image {min(strangers)} is not a member of run {run_id}")
+    return clusters
 
 
 def with_clusters(view: View, run_id: int, members_each: int | None) -> RunWithClusters:
     run = get(view, run_id)
-    counted = (
-        _members(view, run_id, run_members.c.cluster, sa.func.count())
-        .order_by(None)
-        .group_by(run_members.c.cluster)
-    )
-    sizes = dict(view.connection.execute(counted).all())
+    sizes = sizes_now(view, run_id)
     clusters = []
     for number in range(1, run.k + 1):
-        query = _members(view, run_id, *_MEMBER).where(run_members.c.cluster == number).limit(members_each)
-        members = [_member(row) for row in view.connection.execute(query)]
+        query = members_query(view, run_id, *MEMBER).where(run_members.c.cluster == number).limit(members_each)
+        members = [member_from(row) for row in view.connection.execute(query)]
         clusters.append(Cluster(number=number, size=sizes.get(number, 0), members=members))
     return RunWithClusters(**vars(run), clusters=clusters)
 
 
 def members(view: View, run_id: int, cluster: int | None, cursor: str | None, limit: int) -> Page[Member]:
-    query = _members(view, run_id, *_MEMBER).where(
+    query = members_query(view, run_id, *MEMBER).where(
         sa.tuple_(*_ORDER) > tuple(cursor_numbers(cursor or "0-0", 2))
     )
     if cluster is not None:
         query = query.where(run_members.c.cluster == cluster)
-    found = [_member(row) for row in view.connection.execute(query.limit(limit + 1))]
+    found = [member_from(row) for row in view.connection.execute(query.limit(limit + 1))]
     return page_of(found, limit, lambda member: f"{member.cluster}-{member.rank}")
 
 
 def members_with_pictures(view: View, run_id: int) -> Iterator[tuple[Member, StoredPicture]]:
-    clustered = (pictures.c.image_id == images.c.id) & (pictures.c.version == run_members.c.version)
     picture_columns = [column.label(f"picture_{place}") for place, column in enumerate(STORED_PICTURE)]
     for row in view.connection.execute(
-        _members(view, run_id, *_MEMBER, *picture_columns).join(pictures, clustered)
+        members_query(view, run_id, *MEMBER, *picture_columns).join(pictures, AS_CLUSTERED)
     ):
-        yield _member(row), StoredPicture(*row[len(_MEMBER) :])
+        yield member_from(row), StoredPicture(*row[len(MEMBER) :])
 
 
-def _member(row: Sequence[Any]) -> Member:
+def member_from(row: Sequence[Any]) -> Member:
     return Member(**dict(zip(_MEMBER_FIELDS, row, strict=False)))
 
 
-def _members(view: View, run_id: int, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
+def members_query(view: View, run_id: int, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
     return (
         sa.select(*columns)
         .select_from(_MEMBERS)

@@ -18,7 +18,7 @@ from deeptag.storage.spaces import Space
 from deeptag.storage.statements import batches, insert_all
 from deeptag.storage.tables import images, spaces, vectors
 
-_STORED_AS = "<f4"
+STORED_AS = "<f4"
 _COLUMNS = (vectors.c.image_id, vectors.c.version, vectors.c.data)
 _ONE = for_each_scope(
     sa.select(vectors.c.precision, vectors.c.data)
@@ -48,7 +48,7 @@ def add(
             "image_id": image_id,
             "version": version,
             "precision": precision,
-            "data": vector.astype(_STORED_AS, copy=False).tobytes(),
+            "data": vector.astype(STORED_AS, copy=False).tobytes(),
         }
         for (image_id, version), vector in zip(pictures, values, strict=True)
     ]
@@ -73,26 +73,26 @@ def stored(view: View, space: Space, image_id: int) -> StoredVector:
     row = view.connection.execute(_ONE[view.scope.sees_restricted], key).first()
     if row is None:
         raise NotFound(f"'{view.name}' has no image {image_id} with a vector from '{space.model}'")
-    values = np.frombuffer(row.data, _STORED_AS).tolist()
+    values = np.frombuffer(row.data, STORED_AS).tolist()
     return StoredVector(model=space.model, revision=space.revision, precision=row.precision, vector=values)
 
 
 def count(view: View, space: Space, wanted: Filter | None) -> int:
-    return view.connection.execute(_selection(view, space, wanted, sa.func.count())).scalar_one()  # type: ignore[no-any-return]
+    return view.connection.execute(_selection(space, filtering.matching(view, wanted), sa.func.count())).scalar_one()  # type: ignore[no-any-return]
 
 
-def selected(view: View, space: Space, wanted: Filter | None) -> Iterator[Block]:
+def selected(view: View, space: Space, condition: sa.ColumnElement[bool]) -> Iterator[Block]:
     """In order of id."""
-    return _blocks(view, _selection(view, space, wanted, *_COLUMNS).order_by(images.c.id))
+    return blocks_of(view, _selection(space, view.visible & condition, *_COLUMNS).order_by(images.c.id))
 
 
 def for_index(view: View, space: Space, image_ids: Sequence[int] | None = None) -> Iterator[Block]:
     """Restricted images too: an index serves every caller, and each hit is checked against the caller's view."""
     query = sa.select(*_COLUMNS).where(vectors.c.space_id == space.id).order_by(vectors.c.image_id)
     if image_ids is None:
-        yield from _blocks(view, query)
+        yield from blocks_of(view, query)
     for batch in batches(image_ids or ()):
-        yield from _blocks(view, query.where(vectors.c.image_id.in_(batch)))
+        yield from blocks_of(view, query.where(vectors.c.image_id.in_(batch)))
 
 
 def by_image(view: View, space: Space, image_ids: Sequence[int]) -> dict[int, Vectors]:
@@ -109,13 +109,13 @@ def lacking(space_id: int) -> sa.ColumnElement[bool]:
     return ~sa.exists().where(vectors.c.space_id == space_id, vectors.c.image_id == images.c.id)
 
 
-def _selection(view: View, space: Space, wanted: Filter | None, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
+def _selection(space: Space, condition: sa.ColumnElement[bool], *columns: Any) -> sa.Select[*tuple[Any, ...]]:
     query = sa.select(*columns).select_from(images.join(vectors))
-    return query.where(vectors.c.space_id == space.id, filtering.matching(view, wanted))
+    return query.where(vectors.c.space_id == space.id, condition)
 
 
-def _blocks(view: View, query: sa.Select[*tuple[Any, ...]]) -> Iterator[Block]:
+def blocks_of(view: View, query: sa.Select[*tuple[Any, ...]]) -> Iterator[Block]:
     for rows in view.connection.execute(query.execution_options(yield_per=4096)).partitions():
         image_ids, versions, data = zip(*rows, strict=True)
-        values = np.frombuffer(b"".join(data), _STORED_AS).reshape(len(rows), -1)
+        values = np.frombuffer(b"".join(data), STORED_AS).reshape(len(rows), -1)
         yield Block(np.array(image_ids, np.int64), np.array(versions, np.int64), values)

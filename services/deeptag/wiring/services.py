@@ -16,6 +16,7 @@ from deeptag.core.settings import Settings
 from deeptag.ingestion.import_sources import ImportSources
 from deeptag.ingestion.intake import Intake
 from deeptag.ingestion.remote import jobs as remote_jobs
+from deeptag.ingestion import study_vectors
 from deeptag.ingestion.service import IngestionService
 from deeptag.ingestion.sheets import jobs as sheet_jobs
 from deeptag.ingestion.tools import Tools
@@ -65,7 +66,7 @@ class Services:
         tools = Tools(
             self.settings, self.catalogue, self.blobs, self.jobs, embedder, intake, sources, self.every
         )
-        for area in (remote_jobs, sheet_jobs):
+        for area in (remote_jobs, sheet_jobs, study_vectors):
             area.handle_jobs(self.runner, tools)
         grace = timedelta(hours=self.settings.reclaim_after_hours)
         self.every(
@@ -84,7 +85,7 @@ class Services:
         return service
 
     def clustering(self) -> ClusteringService:
-        service = ClusteringService(self.catalogue, self.computing, self.jobs, self.settings.scratch)
+        service = ClusteringService(self.catalogue, self.blobs, self.computing, self.jobs, self.settings.scratch)
         service.handle_jobs(self.runner)
         return service
 

@@ -2,8 +2,8 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from deeptag.clustering import export
-from deeptag.core.clustering import ClusteringRequest, Member, Run, RunWithClusters
+from deeptag.clustering import derivation, export
+from deeptag.core.clustering import ClusteringRequest, Derivation, Member, Run, RunWithClusters
 from deeptag.core.fields import Page
 from deeptag.core.jobs import Job
 from deeptag.core.scope import Scope
@@ -19,9 +19,12 @@ from deeptag.gateway.parameters import (
     download,
     router_for,
 )
+from deeptag.gateway.tables import TABLE, TableForm, table_download
 from deeptag.storage import runs, tables
 
 router = router_for("Clustering")
+
+OneCluster = Annotated[int | None, Query(ge=1, le=2**30, description="Only this cluster.")]
 
 
 @router.post("/collections/{name}/clusterings", status_code=202)
@@ -58,7 +61,7 @@ def list_members(
     services: Services,
     caller: Caller,
     run_id: PathId,
-    cluster: Annotated[int | None, Query(ge=1, le=2**30, description="Only this cluster.")] = None,
+    cluster: OneCluster = None,
     cursor: Cursor = None,
     limit: Limit = 100,
 ) -> Page[Member]:
@@ -67,10 +70,13 @@ def list_members(
         return runs.members(view, run_id, cluster, cursor, limit)
 
 
-@router.get("/runs/{run_id}/export.csv", **binary("text/csv"))
-def export_run_table(services: Services, caller: Caller, run_id: PathId) -> Response:
-    """A row for each member."""
-    return download(export.as_csv(*_contents(services, caller, run_id)), "text/csv", f"run-{run_id}.csv")
+@router.post("/runs/{run_id}/derivations", status_code=202)
+def derive_run(services: Services, caller: Caller, run_id: PathId, step: Derivation) -> Job:
+    """Splits a cluster, merges several or moves images. The job's result is a new run; this one stays as it is."""
+    with services.catalogue.view_of(caller, tables.runs, run_id) as view:
+        caller.require("curate")
+        derivation.check(view, run_id, step)
+    return services.jobs.start(caller, view.id, derivation.DERIVATION, derivation.RunDerivation(run_id=run_id, step=step))
 
 
 @router.get("/runs/{run_id}/export.zip", **binary("application/zip"))
@@ -83,6 +89,12 @@ def export_run_folders(
     """A folder for each cluster, with copies named `<stem>__<id>.<ext>`, and `manifest.csv`."""
     archive = export.as_zip(services.blobs, *_contents(services, caller, run_id), previews=previews)
     return download(archive, "application/zip", f"run-{run_id}.zip")
+
+
+@router.get("/runs/{run_id}/export.{form}", **TABLE)
+def export_run_table(services: Services, caller: Caller, run_id: PathId, form: TableForm) -> Response:
+    """A row for each member."""
+    return table_download(export.as_table(*_contents(services, caller, run_id)), form, f"run-{run_id}")
 
 
 def _contents(services: Backend, caller: Scope, run_id: int) -> tuple[Run, export.Members]:

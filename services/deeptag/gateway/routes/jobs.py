@@ -26,9 +26,7 @@ def list_jobs(
 @router.post("/jobs/{job_id}/cancel", status_code=202)
 def cancel_job(services: Services, caller: Caller, job_id: PathId) -> Job:
     """The job stops at its next step and keeps what it has stored. A finished job stays as it is."""
-    with services.catalogue.edit(
-        caller, services.catalogue.collection_of(caller, tables.jobs, job_id)
-    ) as edit:
+    with services.catalogue.edit_of(caller, tables.jobs, job_id) as edit:
         return records.cancel(edit, job_id)
 
 

@@ -2,6 +2,9 @@ from typing import Annotated
 
 from fastapi import Query
 
+from deeptag.clustering import tag_audit
+from deeptag.core.jobs import Job
+from deeptag.core.tagging import TagAudit
 from deeptag.core.fields import Page
 from deeptag.core.filters import Filter
 from deeptag.core.tagging import (
@@ -45,6 +48,14 @@ def retag_images(services: Services, caller: Caller, name: Name, request: Retagg
             edit, images.matching_ids(edit, request.filter), request.add, request.remove
         )
         return Retagged(edited=edited, change=edit.change if edited else None)
+
+
+@router.post("/collections/{name}/tag-audits", status_code=202)
+def audit_tags(services: Services, caller: Caller, name: Name, request: TagAudit) -> Job:
+    """Queues the tags that an image's neighbours speak against, and those that they have and it lacks."""
+    with services.catalogue.view(caller, name, "curate") as view:
+        tag_audit.check(view, request)
+    return services.jobs.start_once(caller, view.id, tag_audit.TAG_AUDIT, request)
 
 
 @router.get(f"{_SUGGESTIONS}/queues")

@@ -1,0 +1,100 @@
+"""Recording verdicts on a run's members."""
+
+from collections.abc import Collection, Mapping
+
+import sqlalchemy as sa
+
+from deeptag.core.errors import Conflict
+from deeptag.core.reviews import Pass, Reason, RecordedVerdicts, Verdicts
+from deeptag.core.tagging import Retagged
+from deeptag.core.tags import TagSpec
+from deeptag.storage import cluster_notes, outcomes, runs, tags
+from deeptag.storage.catalogue import Edit, View
+from deeptag.storage.outcomes import SETTLEMENT
+from deeptag.storage.statements import among, batches, now, upsert_all
+from deeptag.storage.tables import images, run_members
+from deeptag.storage.tables.workbench import verdicts
+
+
+def reviewer_named(view: View, run_id: int, name: str | None, table: sa.Table = verdicts) -> str:
+    """In the spelling that the run already knows, so that letter case does not make two people of one."""
+    name = " ".join((name or view.scope.holder).split())
+    known = view.connection.scalars(sa.select(table.c.reviewer).where(table.c.run_id == run_id).distinct())
+    return next((other for other in known.all() if other.casefold() == name.casefold()), name)
+
+
+def record(edit: Edit, run_id: int, request: Verdicts) -> RecordedVerdicts:
+    runs.require_clusters(runs.get(edit, run_id), request.accept_rest_of)
+    reviewer = reviewer_named(edit, run_id, request.reviewer)
+    by = Pass(reviewer=reviewer, round=SETTLEMENT if request.settle else request.round)
+    named = {*request.accept, *request.reject, *request.clear}
+    clusters = runs.require_members(edit, run_id, named)
+    rest: dict[int, int] = {}
+    if request.accept_rest_of:
+        judged = sa.select(verdicts.c.image_id).where(outcomes.of_pass(run_id, by))
+        query = runs.members_query(edit, run_id, images.c.id, run_members.c.cluster)
+        query = query.where(run_members.c.cluster == request.accept_rest_of, images.c.id.not_in(judged))
+        rest = {image_id: cluster for image_id, cluster in edit.connection.execute(query) if image_id not in named}
+    # An image has one settlement, whoever made it.
+    withdrawn = named if request.settle else request.clear
+    edit.connection.execute(verdicts.delete().where(outcomes.of_pass(run_id, by), among(verdicts.c.image_id, withdrawn)))
+    accepted = sorted({*request.accept, *rest})
+    store(edit, run_id, by, clusters | rest, dict.fromkeys(accepted) | dict.fromkeys(request.reject, request.reason))
+    return RecordedVerdicts(accepted=accepted, rejected=sorted(set(request.reject)), cleared=sorted(set(request.clear)))
+
+
+def store(edit: Edit, run_id: int, by: Pass, clusters: Mapping[int, int], reasons: Mapping[int, Reason | None]) -> None:
+    """By image id: why it is rejected, or None to accept it."""
+    common = {"run_id": run_id, **by.model_dump(), "by": edit.scope.holder, "at": now()}
+    rows = (
+        common | {"image_id": image_id, "cluster": clusters[image_id], "accepted": reason is None, "reason": reason}
+        for image_id, reason in reasons.items()
+    )
+    for batch in batches(rows):
+        upsert_all(edit.connection, verdicts, batch)
+
+
+def rejections_of(view: View, run_id: int, by: Pass) -> dict[int, Reason]:
+    query = sa.select(verdicts.c.image_id, verdicts.c.reason).where(outcomes.of_pass(run_id, by), ~verdicts.c.accepted)
+    return dict(view.connection.execute(query).all())
+
+
+def carry_over(edit: Edit, parent_id: int, run_id: int, rehomed: Collection[int]) -> None:
+    """Of the verdicts on `rehomed` images, only rejections that would hold in any cluster."""
+    replaced = {"run_id": run_members.c.run_id, "cluster": run_members.c.cluster}
+    holds = ~among(verdicts.c.image_id, rehomed) | (~verdicts.c.accepted & (verdicts.c.reason != "does_not_fit"))
+    kept = sa.select(*(replaced.get(column.name, column) for column in verdicts.c)).where(
+        verdicts.c.run_id == parent_id, run_members.c.run_id == run_id, run_members.c.image_id == verdicts.c.image_id, holds
+    )
+    edit.connection.execute(verdicts.insert().from_select(list(verdicts.c), kept))
+
+
+def accepted_images(view: View, run_id: int) -> dict[int, list[int]]:
+    """By cluster. An image whose picture has been replaced since was not the one judged, and is left out."""
+    judged = outcomes.of_images(run_id)
+    query = runs.members_query(view, run_id, run_members.c.cluster, images.c.id).join(judged, judged.c.image_id == images.c.id)
+    found: dict[int, list[int]] = {}
+    for cluster, image_id in view.connection.execute(
+        query.where(judged.c.outcome == "accepted", images.c.version == run_members.c.version)
+    ):
+        found.setdefault(cluster, []).append(image_id)
+    return found
+
+
+def accepted_by_cluster(view: View, run_id: int) -> dict[str, list[int]]:
+    """By the cluster's name, or `cluster N`. Clusters of one name are joined."""
+    runs.get(view, run_id)
+    names = {cluster: notes.name for cluster, notes in cluster_notes.of_run(view, run_id).items()}
+    found: dict[str, list[int]] = {}
+    for cluster, image_ids in accepted_images(view, run_id).items():
+        found.setdefault(names.get(cluster) or f"cluster {cluster}", []).extend(image_ids)
+    return found
+
+
+def tag_cluster(edit: Edit, run_id: int, cluster: int, tag: TagSpec) -> Retagged:
+    runs.require_clusters(runs.get(edit, run_id), cluster)
+    image_ids = accepted_images(edit, run_id).get(cluster)
+    if not image_ids:
+        raise Conflict(f"no image of cluster {cluster} has been accepted; review it first")
+    edited = tags.change_many(edit, image_ids, [tag], [])
+    return Retagged(edited=edited, change=edit.change if edited else None)
