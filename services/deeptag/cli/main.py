@@ -11,7 +11,7 @@ import click
 COMMANDS = {
     "explore": ("explore", "Import a folder, cluster it, find its duplicates and serve it."),
     "add": ("add", "Add images, folders or a .npz of vectors to a collection."),
-    "search": ("search", "Find the images most like a picture."),
+    "search": ("search", "Find the images most like a picture or a phrase."),
     "cluster": ("cluster", "Group a collection with K-means."),
     "duplicates": ("duplicates", "Find identical images, copies and other shots."),
     "check": ("duplicates", "Tell whether a collection already holds a photograph."),
@@ -43,7 +43,7 @@ COMMANDS = {
     "embed": ("embed", "Write the vectors of some images to a .npz file."),
     "runs": ("cluster", "List or export clustering runs."),
     "collections": ("collections", "List, create, change or delete collections."),
-    "models": ("collections", "List the backbones, or change a collection's."),
+    "models": ("collections", "List or import backbones, or change a collection's."),
     "jobs": ("jobs", "List, cancel or resume jobs."),
     "keys": ("access", "Issue, list or revoke API keys."),
     "audit": ("access", "Show who changed what."),

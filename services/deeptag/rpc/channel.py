@@ -63,10 +63,12 @@ class ServiceChannel:
         metadata: list[tuple[str, str | bytes]] = [self._authorization]
         if trace := tracing.current.get():
             metadata += [(REQUEST_ID, trace.request_id), (ACTION, (trace.action or "").encode())]
+        # A call that may bring files has the time for one, even if it fetches that one itself.
+        files = 0 if uploads is None else max(len(uploads), 1)
         try:
             response = self._calls[request.DESCRIPTOR.name](
                 request if uploads is None else with_files(request, uploads),
-                timeout=_DEADLINE_SECONDS + self._seconds_a_file * len(uploads or ()),
+                timeout=_DEADLINE_SECONDS + self._seconds_a_file * files,
                 metadata=metadata,
             )
         except grpc.RpcError as error:

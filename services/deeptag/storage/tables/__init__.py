@@ -1,6 +1,6 @@
 """The catalogue's schema, a module for each area. A change needs a migration; a test holds the two together."""
 
-from deeptag.storage.tables import classifiers, connections, models, vocabularies, workbench
+from deeptag.storage.tables import classifiers, connections, models, sessions, vocabularies, workbench
 from deeptag.storage.tables.catalogue import (
     api_keys,
     audit,
@@ -58,6 +58,7 @@ __all__ = [
     "run_members",
     "runs",
     "schema",
+    "sessions",
     "spaces",
     "swept",
     "tag_edits",
