@@ -11,7 +11,6 @@ from deeptag.cli.options import precision_option
 from deeptag.cli.output import counted
 from deeptag.cli.sending import sent
 from deeptag.cli.session import Session, with_session
-from deeptag.core import limits
 from deeptag.core.collections import CollectionChange
 from deeptag.core.errors import Conflict, InvalidInput, NotFound, TooLarge
 from deeptag.core.fields import Precision
@@ -25,10 +24,13 @@ from deeptag.core.ingestion import (
     OfferedFile,
     UploadedBatch,
 )
-from deeptag.core.sources import BUCKET_SCHEME, FILE_SCHEME
+from deeptag.core.keywords import Keywords
+from deeptag.core.sources import BUCKET_SCHEME, FILE_SCHEME, printable
+from deeptag.imaging.keywords.reading import sidecar_keywords
 from deeptag.ingestion.folder_walk import FolderWalk, FoundFile, folder_tags
 
-_SKIPPED_SHOWN = 5
+_NAMED = 5
+_OFFERED_AT_ONCE = 2_000
 
 
 @click.command()
@@ -60,7 +62,8 @@ def add(
     """Add images, folders or a .npz of vectors to COLLECTION, which is created if need be.
 
     Masters stay where they are and are never changed; with --url they are uploaded. Files that were added
-    before are skipped. A cluster can also import s3://BUCKET/PREFIX. Exits with 1 if any file failed.
+    before are skipped, and followed if they have moved. Keywords in files and sidecars become tags.
+    A cluster can also import s3://BUCKET/PREFIX. Exits with 1 if any file failed.
     """
     if "" in locations:
         raise InvalidInput("a path is empty")
@@ -123,15 +126,25 @@ def import_folders(session: Session, collection: str, request: FolderImport) -> 
 def summary(result: ImportResult) -> Iterator[str]:
     replaced = f" ({result.replaced:,} as new versions)" if result.replaced else ""
     added = counted(result.added, "image") + replaced
-    yield f"Added {added}; {result.unchanged:,} unchanged; {len(result.failed):,} failed."
+    moved = f" ({result.moved:,} moved or renamed)" if result.moved else ""
+    yield f"Added {added}; {result.unchanged:,} unchanged{moved}; {len(result.failed):,} failed."
     if not (result.added or result.unchanged or result.failed):
         yield "No images were found there."
     if result.flagged:
         yield f"{counted(result.flagged, 'image')} flagged as duplicates; `deeptag duplicates` lists them."
-    for skipped in result.skipped[:_SKIPPED_SHOWN]:
-        yield f"Skipped {skipped.path}: {skipped.reason}"
-    if len(result.skipped) > _SKIPPED_SHOWN:
-        yield f"Skipped {len(result.skipped) - _SKIPPED_SHOWN:,} more; --json lists them all."
+    yield from _first(
+        [f"Warning: {warning.path}: {warning.reason}" for warning in result.warnings], "Warned of"
+    )
+    yield from _first(
+        [f"Missing: {file.path} (image {file.id} is kept)" for file in result.missing], "Missing"
+    )
+    yield from _first([f"Skipped {skipped.path}: {skipped.reason}" for skipped in result.skipped], "Skipped")
+
+
+def _first(lines: list[str], verb: str) -> Iterator[str]:
+    yield from lines[:_NAMED]
+    if len(lines) > _NAMED:
+        yield f"{verb} {len(lines) - _NAMED:,} more; --json lists them all."
 
 
 def _holds_vectors(path: Path) -> bool:
@@ -163,6 +176,12 @@ def _load_vectors(session: Session, collection: str, file: Path, model: str | No
         return ImportResult(added=0, unchanged=0, failed=[Failure.of(file, error)])
 
 
+def _sidecar_keywords(file: FoundFile) -> Keywords | None:
+    return (
+        sidecar_keywords((path, printable(path.name)) for path, _ in file.sidecars) if file.sidecars else None
+    )
+
+
 def _upload(session: Session, collection: str, paths: Sequence[Path], request: FolderImport) -> ImportResult:
     result = ImportResult(added=0, unchanged=0, failed=[])
     files = list(FolderWalk().images(paths, result.failed, result.skipped))
@@ -174,16 +193,19 @@ def _upload(session: Session, collection: str, paths: Sequence[Path], request: F
             source=source,
             stamp=file.stamp,
             tags=request.tags + folder_tags(file.folders, request.label_folders),
+            keywords=_sidecar_keywords(file),
         )
 
     changed: list[FoundFile] = []
-    for start in range(0, len(files), limits.FILTER_VALUES):
-        described = {file: offered(file) for file in files[start : start + limits.FILTER_VALUES]}
+    for start in range(0, len(files), _OFFERED_AT_ONCE):
+        described = {file: offered(file) for file in files[start : start + _OFFERED_AT_ONCE]}
         known = session.client.known_sources(collection, list(described.values()))
         deleted = set(known.deleted)
         for file, given in described.items():
             if given.source in known.unchanged:
                 result.unchanged += 1
+                faults = given.keywords.faults if given.keywords else ()
+                result.warnings += [Failure.at(file.path, fault) for fault in faults]
             elif given.source in deleted and not file.named:
                 result.skipped.append(Failure.at(file.path, WAS_DELETED))
             else:
@@ -194,8 +216,11 @@ def _upload(session: Session, collection: str, paths: Sequence[Path], request: F
         return session.client.upload_batch(collection, [file.path for file in batch], details)
 
     for batch, answer in sent(session.output, "Uploading", changed, send, result.failed, batch_size=16):
-        for image in answer.items:
+        refused = {failure.position for failure in answer.failed}
+        stored = (file for position, file in enumerate(batch) if position not in refused)
+        for file, image in zip(stored, answer.items, strict=True):
             result.count(image.outcome, flagged=bool(image.duplicates))
+            result.warnings += [Failure.at(file.path, warning) for warning in image.warnings]
         result.failed += [
             Failure.at(batch[failure.position].path, failure.reason) for failure in answer.failed
         ]

@@ -1,4 +1,5 @@
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from deeptag.client.calls import Calls, FilterLike, Tags, in_collection
@@ -15,6 +16,7 @@ from deeptag.core.ingestion import (
 )
 from deeptag.core.jobs import Job
 from deeptag.core.tags import TagCount, TagEdit, UndoneEdits
+from deeptag.imaging.keywords.reading import keywords_beside
 
 
 class ImageCalls(Calls):
@@ -28,14 +30,26 @@ class ImageCalls(Calls):
         objects: Sequence[str] | None = None,
         metadata: Mapping[str, Any] | None = None,
     ) -> Uploaded:
+        """The keywords of any sidecar beside the file go with it."""
         form = {"external_id": external_id, "tags": tags, "objects": objects, "metadata": metadata}
         return self._connection.send_files(
-            Uploaded, in_collection(collection, "images"), "file", [file], **form
+            Uploaded,
+            in_collection(collection, "images"),
+            "file",
+            [file],
+            keywords=keywords_beside(Path(file)),
+            **form,
         )
 
     def upload_batch(
         self, collection: str, files: Sequence[FilePath], details: Sequence[ImageDetails] | None = None
     ) -> UploadedBatch:
+        details = [ImageDetails()] * len(files) if details is None else details
+        if len(details) == len(files):
+            details = [
+                given.model_copy(update={"keywords": given.keywords or keywords_beside(Path(file))})
+                for file, given in zip(files, map(ImageDetails.model_validate, details), strict=True)
+            ]
         return self._connection.send_files(
             UploadedBatch, in_collection(collection, "images", "batch"), "files", files, details=details
         )

@@ -10,6 +10,7 @@ from deeptag.core import limits
 from deeptag.core.duplicates import Duplicate
 from deeptag.core.fields import Label, LongText, Record, Request, Text
 from deeptag.core.images import Image, Objects, Tags
+from deeptag.core.keywords import Keywords
 from deeptag.core.metadata import Metadata
 from deeptag.core.sources import printable
 
@@ -31,6 +32,8 @@ class ImageDetails(Request):
     tags: Tags = []
     objects: Objects = []
     metadata: Metadata = {}
+    keywords: Keywords | None = None
+    """Those of its sidecars. Those in the file itself are read when it arrives."""
 
 
 class BatchDetails(Request):
@@ -45,6 +48,8 @@ class Uploaded(Image):
     """`replaced`: new bytes under a known `external_id` or `source` made a new version."""
     duplicates: list[Duplicate] = []
     """Stored images that this one duplicates, under the collection policy `flag`."""
+    warnings: list[str] = []
+    """Keywords that could not be read. The picture is stored all the same."""
 
 
 class Failure(Record):
@@ -65,6 +70,13 @@ class Failure(Record):
 class BatchFailure(Failure):
     position: int
     """Among the files sent, from 0."""
+
+
+class MissingFile(Record):
+    id: int
+    """Its image, which stays."""
+    filename: str
+    path: str
 
 
 class UploadedBatch(Record):
@@ -99,6 +111,12 @@ class ImportResult(Record):
     """Files in a folder that are not images, or whose images were deleted from the collection."""
     flagged: int = 0
     """New pictures that duplicate a stored one, under the collection policy `flag`."""
+    moved: int = 0
+    """Those of the `unchanged` files that were found under another path, and kept their images."""
+    missing: list[MissingFile] = []
+    """Imported from these folders before, and no longer there."""
+    warnings: list[Failure] = []
+    """Pictures that are stored, but some of whose keywords could not be read."""
 
     def count(self, outcome: Outcome, *, flagged: bool = False) -> None:
         self.flagged += flagged
@@ -116,6 +134,8 @@ class OfferedFile(Request):
     stamp: Text = Field(examples=["48210332:1767225600"])
     tags: Tags = []
     """Given to the stored image if the file is unchanged, unless someone has removed them from it."""
+    keywords: Keywords | None = None
+    """Those of its sidecars, which may have changed though the file has not."""
 
 
 class OfferedFiles(Request):

@@ -1,8 +1,7 @@
 """The keywords that a file carries, and the tags that they amount to."""
 
 import re
-from collections.abc import Iterable
-from pathlib import PurePosixPath
+from collections.abc import Collection, Iterable
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -14,12 +13,14 @@ from deeptag.core.tags import SEPARATOR, terms_of
 GIVER = "file keywords"
 """In `given_by` and the history of a tag that came from a file."""
 SIDECAR_SUFFIX = ".xmp"
+ORPHANED_SIDECAR = "it is a sidecar, and no picture beside it has its name"
 
 SidecarNames = Literal["a.tif.xmp", "a.xmp"]
 Words = Annotated[list[Label], Field(max_length=limits.LABELS_PER_IMAGE)]
 
 # IPTC allows 64 bytes, and a writer may stop short of a character that would not fit.
 _CUT_BYTES = 61
+_SUFFIX = re.compile(r"\.[^./]*\Z")
 
 
 class Keywords(Request):
@@ -72,15 +73,21 @@ def is_sidecar(name: str) -> bool:
     return name[-4:].lower() == SIDECAR_SUFFIX
 
 
-def sidecar_key(name: str) -> str:
-    """`a.xmp` has the key `a`, and `a.TIF.xmp` the key `a.tif`."""
-    return owner_keys(name[: -len(SIDECAR_SUFFIX)])[0]
+def sidecars_by_owner(names: Collection[str]) -> dict[str, list[str]]:
+    """Which of these files have a sidecar among them: `a.tif` has `a.xmp` and `a.tif.xmp`."""
+    by_key: dict[str, list[str]] = {}
+    for name in sorted(filter(is_sidecar, names)):
+        by_key.setdefault(_key(_SUFFIX.sub("", name)), []).append(name)
+    if not by_key:
+        return {}
+    keys = {
+        name: dict.fromkeys((_key(name), _key(_SUFFIX.sub("", name))))
+        for name in names
+        if not is_sidecar(name)
+    }
+    found = {name: [sidecar for key in keys[name] for sidecar in by_key.get(key, ())] for name in keys}
+    return {name: sidecars for name, sidecars in found.items() if sidecars}
 
 
-def owner_keys(name: str) -> list[str]:
-    """The keys of the sidecars that a picture of this name may have."""
-    stem, dot, suffix = composed(name).rpartition(".")
-    if not (stem and dot):
-        return [composed(name)]
-    inner = PurePosixPath(stem).suffix
-    return [f"{stem}.{suffix.lower()}", stem.removesuffix(inner) + inner.lower()]
+def _key(name: str) -> str:
+    return _SUFFIX.sub(lambda suffix: suffix[0].lower(), composed(name))

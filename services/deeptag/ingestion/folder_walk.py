@@ -3,12 +3,14 @@
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from deeptag.core import limits
 from deeptag.core.ingestion import Failure
+from deeptag.core.keywords import ORPHANED_SIDECAR, is_sidecar, sidecars_by_owner
 from deeptag.core.sources import DATA_FOLDERS, DATA_MARKER, printable, stamp_of
 from deeptag.core.tags import SEPARATOR, TagSpec
 from deeptag.imaging.formats import IMAGE_SUFFIXES, has_image_signature, is_litter
@@ -23,6 +25,8 @@ class FoundFile:
     stamp: str
     named: bool
     """It was given by its own path, not found in a folder."""
+    sidecars: tuple[tuple[Path, str], ...] = ()
+    """Each with its stamp."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +36,31 @@ class _PassedOver:
     is_failure: bool = True
 
 
+class _Listing:
+    """A folder's names, and which of them are sidecars of which."""
+
+    def __init__(self, folder: str) -> None:
+        names = os.listdir(folder)  # noqa: PTH208
+        if DATA_MARKER in names:
+            names = [name for name in names if name not in DATA_FOLDERS]
+        self.names = sorted(name for name in names if not is_litter(name))
+        self.sidecars = sidecars_by_owner(self.names)
+        self.owned = {sidecar for sidecars in self.sidecars.values() for sidecar in sidecars}
+
+
+def resolved(root: Path) -> Path:
+    """So that every spelling of a folder gives its files the same source."""
+    real = Path(os.path.realpath(root))
+    return real if os.path.isdir(real) else Path(os.path.realpath(root.parent), root.name)  # noqa: PTH112
+
+
 class FolderWalk:
     """Walks in order of name, follows links, and meets each folder once."""
 
     def __init__(self, *, permitted: Callable[[Path], bool] = lambda path: True) -> None:
         self._permitted = permitted
         self._folders_seen: set[tuple[int, int]] = set()
+        self._listed = lru_cache(maxsize=256)(_Listing)
 
     def images(
         self, roots: Iterable[Path], failed: list[Failure], skipped: list[Failure]
@@ -45,10 +68,7 @@ class FolderWalk:
         """What is not yielded is added to `failed`, or to `skipped` if nothing suggested that it was an image."""
         paths_seen: set[Path] = set()
         for root in roots:
-            # Resolved, so that every spelling of a folder gives its files the same source.
-            real = Path(os.path.realpath(root))
-            start = real if os.path.isdir(real) else Path(os.path.realpath(root.parent), root.name)  # noqa: PTH112
-            for found in self._walk(start):
+            for found in self._walk(resolved(root)):
                 if found.path in paths_seen:
                     continue
                 paths_seen.add(found.path)
@@ -76,8 +96,10 @@ class FolderWalk:
                         continue
                 if stat.S_ISDIR(status.st_mode):
                     waiting += [(path / name, (*parts, name)) for name in self._names_in(path, status)]
-                else:
-                    yield _judged(path, parts, status)
+                elif not is_sidecar(path.name):
+                    yield self._judged(path, parts, status)
+                elif not (stat.S_ISREG(status.st_mode) and path.name in self._listed(_folder_of(path)).owned):
+                    yield _PassedOver(path, ORPHANED_SIDECAR, is_failure=not parts)
             except OSError as error:
                 yield _PassedOver(path, f"it cannot be read: {error.strerror}")
 
@@ -87,10 +109,27 @@ class FolderWalk:
         if status.st_ino and identity in self._folders_seen:
             return []
         self._folders_seen.add(identity)
-        names = os.listdir(folder)  # noqa: PTH208
-        if DATA_MARKER in names:
-            names = [name for name in names if name not in DATA_FOLDERS]
-        return sorted((name for name in names if not is_litter(name)), reverse=True)
+        return self._listed(str(folder)).names[::-1]
+
+    def _judged(self, path: Path, parts: tuple[str, ...], status: os.stat_result) -> FoundFile | _PassedOver:
+        expected = not parts or path.suffix.lower() in IMAGE_SUFFIXES
+        if not stat.S_ISREG(status.st_mode):
+            return _PassedOver(path, "it is not a regular file", is_failure=expected)
+        if not (expected or has_image_signature(path)):
+            return _PassedOver(path, "it is not an image", is_failure=False)
+        sidecars = tuple(self._sidecars_of(path))
+        return FoundFile(path, _printable(parts[:-1]), status.st_size, stamp_of(status), not parts, sidecars)
+
+    def _sidecars_of(self, path: Path) -> Iterator[tuple[Path, str]]:
+        """The walk reports one that cannot be used when it comes to it."""
+        with suppress(OSError):
+            for sidecar in map(path.with_name, self._listed(_folder_of(path)).sidecars.get(path.name, ())):
+                with suppress(OSError):
+                    status = sidecar.lstat()
+                    if stat.S_ISLNK(status.st_mode) and self._permitted(sidecar):
+                        status = sidecar.stat()
+                    if stat.S_ISREG(status.st_mode):
+                        yield sidecar, stamp_of(status)
 
 
 @lru_cache(maxsize=1024)
@@ -101,12 +140,10 @@ def folder_tags(folders: tuple[str, ...], facet: str | None) -> list[TagSpec]:
     return [TagSpec(path=path[-limits.TEXT_LENGTH :], facet=facet)] if path and facet else []
 
 
-def _judged(path: Path, parts: tuple[str, ...], status: os.stat_result) -> FoundFile | _PassedOver:
-    expected = not parts or path.suffix.lower() in IMAGE_SUFFIXES
-    if not stat.S_ISREG(status.st_mode):
-        return _PassedOver(path, "it is not a regular file", is_failure=expected)
-    if expected or has_image_signature(path):
-        return FoundFile(
-            path, tuple(map(printable, parts[:-1])), status.st_size, stamp_of(status), named=not parts
-        )
-    return _PassedOver(path, "it is not an image", is_failure=False)
+def _folder_of(path: Path) -> str:
+    return os.path.dirname(path)  # noqa: PTH120 (several times as fast as `parent`)
+
+
+@lru_cache(maxsize=1024)
+def _printable(folders: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(printable, folders))

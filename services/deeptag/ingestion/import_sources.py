@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from deeptag.core.errors import Forbidden, InvalidInput, UnreadableImage
 from deeptag.core.ingestion import Failure, ImportResult
+from deeptag.core.keywords import ORPHANED_SIDECAR, Keywords, is_sidecar, sidecars_by_owner
 from deeptag.core.scope import Scope
 from deeptag.core.settings import Settings
 from deeptag.core.sources import BUCKET_SCHEME, bucket_and_key, path_from, printable
 from deeptag.imaging.formats import IMAGE_SUFFIXES, is_litter
-from deeptag.ingestion.folder_walk import FolderWalk
+from deeptag.imaging.keywords.reading import KeywordReader
+from deeptag.ingestion.folder_walk import FolderWalk, resolved
 from deeptag.storage.blobs import BlobStore
 
 
@@ -21,6 +24,16 @@ class SourceFile:
     stamp: str
     folders: tuple[str, ...]
     named: bool
+    sidecars: tuple[tuple[str, str], ...] = ()
+    """The source and stamp of each."""
+
+    @property
+    def size(self) -> int:
+        return int(self.stamp.partition(":")[0])
+
+    @property
+    def sidecar_stamp(self) -> str:
+        return " ".join(stamp for _, stamp in self.sidecars)
 
 
 def failure_at(source: str, reason: str) -> Failure:
@@ -31,6 +44,12 @@ def failure_at(source: str, reason: str) -> Failure:
 
 def name_of(source: str) -> str:
     return printable((PurePosixPath(source) if source.startswith(BUCKET_SCHEME) else path_from(source)).name)
+
+
+def root_of(location: str) -> str:
+    """What the sources of the files under it begin with."""
+    is_bucket = location.startswith(BUCKET_SCHEME)
+    return (location if is_bucket else resolved(path_from(location)).as_uri()).rstrip("/")
 
 
 class ImportSources:
@@ -69,27 +88,67 @@ class ImportSources:
         folders = [path_from(location) for location in locations if not location.startswith(BUCKET_SCHEME)]
         walk = FolderWalk(permitted=lambda path: self.permits(scope, path))
         for found in walk.images(folders, result.failed, result.skipped):
-            yield SourceFile(found.path.as_uri(), found.stamp, found.folders, found.named)
+            sidecars = tuple((path.as_uri(), stamp) for path, stamp in found.sidecars)
+            yield SourceFile(found.path.as_uri(), found.stamp, found.folders, found.named, sidecars)
         prefixes = [location for location in locations if location.startswith(BUCKET_SCHEME)]
         yield from {
             file.source: file for prefix in prefixes for file in self._objects(prefix, result)
         }.values()
 
+    @contextmanager
+    def opened(self, scope: Scope, source: str, stamp: str) -> Iterator[Path]:
+        if source.startswith(BUCKET_SCHEME):
+            with self._blobs.object_file(source, stamp) as copy:
+                yield copy
+        elif self.permits(scope, path := path_from(source)):
+            yield path
+        else:
+            raise UnreadableImage("it has become a link that leads outside the server's import roots")
+
+    def sidecar_keywords(self, scope: Scope, file: SourceFile) -> Keywords | None:
+        if not file.sidecars:
+            return None
+        reader = KeywordReader()
+        for source, stamp in file.sidecars:
+            with reader.noting(f"its sidecar {name_of(source)}"), self.opened(scope, source, stamp) as path:
+                reader.read_sidecar(path, name_of(source))
+        return reader.keywords()
+
+    def is_gone(self, source: str) -> bool:
+        """Not if it is merely out of reach."""
+        try:
+            if source.startswith(BUCKET_SCHEME):
+                return all(found.uri != source for found in self._blobs.objects_under(source))
+            path_from(source).stat()
+        except (OSError, UnreadableImage) as error:
+            return isinstance(error, FileNotFoundError | NotADirectoryError)
+        return False
+
     def _objects(self, prefix: str, result: ImportResult) -> Iterator[SourceFile]:
         """A prefix names a folder or one object, so `scans` does not take in `scans-old`."""
-        folder, any_found = prefix.rstrip("/") + "/", False
+        folder, suffix = prefix.rstrip("/") + "/", PurePosixPath(bucket_and_key(prefix)[1]).suffix
         try:
-            for found in self._blobs.objects_under(prefix):
-                if found.uri.endswith("/") or not (found.uri == prefix or found.uri.startswith(folder)):
-                    continue
-                any_found = True
-                parts = found.uri[len(folder) :].split("/")
-                if found.uri != prefix and PurePosixPath(found.uri).suffix.lower() not in IMAGE_SUFFIXES:
-                    if not any(map(is_litter, parts)):
-                        result.skipped.append(failure_at(found.uri, "it is not named like an image"))
-                elif not any(map(is_litter, parts)):
-                    yield SourceFile(found.uri, found.stamp, tuple(parts[:-1]), named=found.uri == prefix)
-            if not any_found:
+            # Without its suffix, to find the sidecars of a single object.
+            stamps = {
+                found.uri: found.stamp for found in self._blobs.objects_under(prefix.removesuffix(suffix))
+            }
+            inside = [
+                uri for uri in stamps if not uri.endswith("/") and (uri == prefix or uri.startswith(folder))
+            ]
+            if not inside:
                 raise UnreadableImage("there is no object under it")
         except UnreadableImage as error:
             result.failed.append(failure_at(prefix, str(error)))
+            return
+        sidecars = sidecars_by_owner(stamps)
+        owned = {sidecar for beside in sidecars.values() for sidecar in beside}
+        for uri in inside:
+            parts = uri[len(folder) :].split("/")
+            if uri in owned or any(map(is_litter, parts)):
+                continue
+            if uri == prefix or PurePosixPath(uri).suffix.lower() in IMAGE_SUFFIXES:
+                beside = tuple((sidecar, stamps[sidecar]) for sidecar in sidecars.get(uri, ()))
+                yield SourceFile(uri, stamps[uri], tuple(parts[:-1]), uri == prefix, beside)
+            else:
+                reason = ORPHANED_SIDECAR if is_sidecar(uri) else "it is not named like an image"
+                result.skipped.append(failure_at(uri, reason))

@@ -18,6 +18,7 @@ from deeptag.core.ingestion import ImageDetails
 from deeptag.core.scope import Scope
 from deeptag.core.services import Search
 from deeptag.core.sources import stamp_of
+from deeptag.imaging.keywords.reading import embedded_keywords
 from deeptag.ingestion.backfill import BACKFILL, BackfillRequest
 from deeptag.jobs.dispatch import JobQueue
 from deeptag.jobs.embedding import FILE_FAULTS, FileEmbedder, PendingFile
@@ -44,6 +45,8 @@ class IncomingFile:
     keep_original: bool
     in_place: bool = False
     """It lies where others may be writing to it, and `details.stamp` describes it."""
+    sidecar_stamp: str | None = None
+    """Of the sidecars that `details.keywords` were read from."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +131,7 @@ class Intake:
         try:
             arrival = self._arrival(target, file, pending.result())
             duplicates = self._screened(target, arrival)
+            keywords = embedded_keywords(pending.path)
             if file.keep_original:
                 assert arrival.picture.sha256 is not None
                 self._blobs.put_file("originals", pending.path, arrival.picture.sha256)
@@ -137,7 +141,8 @@ class Intake:
             return file, error, []
         finally:
             pending.close()
-        return file, replace(arrival, original_stored=file.keep_original), duplicates
+        read = replace(arrival, keywords=keywords, sidecar_stamp=file.sidecar_stamp)
+        return file, replace(read, original_stored=file.keep_original), duplicates
 
     def _arrival(self, target: Target, file: IncomingFile, embedded: EmbeddedFile | None) -> Arrival:
         if embedded is None:

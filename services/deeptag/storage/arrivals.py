@@ -1,7 +1,7 @@
 """Recording new pictures: as new images, as new versions of known ones, or not at all."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import sqlalchemy as sa
 
@@ -9,10 +9,12 @@ from deeptag.core.arrays import Vectors
 from deeptag.core.errors import Conflict, Unavailable
 from deeptag.core.images import ImageChange, Picture
 from deeptag.core.ingestion import ImageDetails, KnownSources, OfferedFile, Outcome
+from deeptag.core.keywords import Keywords
 from deeptag.core.sources import UPLOAD_SCHEME
-from deeptag.storage import image_edits, images, tables, tags, vectors
+from deeptag.storage import image_edits, images, keywords, tables, tags, vectors
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.images import StoredPicture
+from deeptag.storage.keywords import Reading
 from deeptag.storage.statements import insert_all, new_ids, now
 
 _ID_BY = {
@@ -35,6 +37,9 @@ class Arrival:
     original_stored: bool = False
     vectors: Mapping[int, Vectors] = field(default_factory=dict)
     """By space id; empty for bytes that were recognised, and so not embedded again."""
+    keywords: Keywords | None = None
+    """Those in the file itself."""
+    sidecar_stamp: str | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,7 @@ class Recorded:
     image_id: int
     version: int
     outcome: Outcome
+    warnings: Sequence[str] = ()
 
 
 def known(view: View, details: ImageDetails) -> StoredPicture | None:
@@ -69,6 +75,8 @@ def recognise(edit: Edit, files: Sequence[OfferedFile]) -> KnownSources:
         if (picture := stored.get(UPLOAD_SCHEME + file.source)) and picture.stamp == file.stamp
     ]
     tags.offer(edit, [(image_id, tag) for file, image_id in unchanged for tag in file.tags])
+    sidecars = [Reading(image_id, sidecars=file.keywords) for file, image_id in unchanged if file.keywords]
+    keywords.record(edit, sidecars)
     stamps = images.stamps_when_deleted(edit, {UPLOAD_SCHEME + file.source for file in files} - stored.keys())
     deleted = [file.source for file in files if stamps.get(UPLOAD_SCHEME + file.source) == file.stamp]
     return KnownSources(unchanged={file.source: image_id for file, image_id in unchanged}, deleted=deleted)
@@ -106,7 +114,12 @@ def record(
         pictures = [(made.image_id, made.version) for made, _ in new]
         vectors.add(edit, space_id, pictures, [arrival.vectors[space_id] for _, arrival in new], precision)
     tags.give(edit, [(made.image_id, tag) for made, arrival in new for tag in arrival.details.tags])
-    return recorded
+    readings = [
+        Reading(made.image_id, arrival.keywords, arrival.details.keywords, arrival.sidecar_stamp)
+        for made, arrival in zip(recorded, arrivals, strict=True)
+    ]
+    keywords.record(edit, [reading for reading in readings if reading.embedded])
+    return [replace(made, warnings=reading.faults) for made, reading in zip(recorded, readings, strict=True)]
 
 
 def _insert_images(edit: Edit, arrivals: Sequence[Arrival]) -> Sequence[int]:

@@ -6,9 +6,9 @@ from typing import Any
 from deeptag.core.errors import Forbidden, InvalidInput
 from deeptag.core.images import Image, ImageChange
 from deeptag.core.metadata import as_number, as_text, check_metadata, flatten
-from deeptag.storage import images, tables, tags
+from deeptag.storage import images, placements, tables, tags
 from deeptag.storage.catalogue import Edit
-from deeptag.storage.statements import insert_all, upsert_all
+from deeptag.storage.statements import insert_all
 from deeptag.storage.tables import image_objects, metadata_values
 
 
@@ -35,8 +35,7 @@ def update(edit: Edit, image_id: int, change: ImageChange) -> Image:
 def delete(edit: Edit, image_id: int) -> None:
     picture = images.picture(edit, image_id)
     if picture.source and picture.stamp:
-        row = {"collection_id": edit.id, "source": picture.source, "stamp": picture.stamp}
-        upsert_all(edit.connection, tables.deleted_sources, [row])
+        placements.remember_deleted(edit, {picture.source: picture.stamp})
     edit.connection.execute(tables.images.delete().where(tables.images.c.id == image_id))
     edit.note("deleted", [image_id])
 

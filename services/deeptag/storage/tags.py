@@ -2,7 +2,7 @@
 
 import itertools
 from collections import namedtuple
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -53,14 +53,14 @@ def from_json(rows: list[list[str | None]] | None) -> list[ImageTag]:
     return sorted(found, key=lambda tag: (folded_path(tag.path), folded_facet(tag.facet)))
 
 
-def give(edit: Edit, given: Sequence[tuple[int, TagSpec]]) -> None:
-    ids = {spec: defined(edit, spec) for spec in dict.fromkeys(spec for _, spec in given)}
-    relink(edit, add={(image_id, ids[spec]) for image_id, spec in given}, remove=())
+def give(edit: Edit, given: Sequence[tuple[int, TagSpec]]) -> int:
+    ids = defined_all(edit, (spec for _, spec in given))
+    return relink(edit, add={(image_id, ids[spec]) for image_id, spec in given}, remove=())
 
 
 def offer(edit: Edit, offered: Sequence[tuple[int, TagSpec]]) -> None:
     """Give tags to stored images, except where someone has removed that tag from that image before."""
-    ids = {spec: defined(edit, spec) for spec in dict.fromkeys(spec for _, spec in offered)}
+    ids = defined_all(edit, (spec for _, spec in offered))
     untouched = {(image_id, ids[spec]) for image_id, spec in offered}
     existing: set[int] = set()
     for batch in batches({image_id for image_id, _ in untouched}):
@@ -180,25 +180,62 @@ def _same(view: View, spec: TagSpec, *, any_facet: bool = False) -> sa.ColumnEle
 
 
 def defined(edit: Edit, spec: TagSpec) -> int:
-    """The tag's id. Its first spelling stays; details given later are kept."""
-    tag_id: int | None = edit.connection.scalar(sa.select(tags.c.id).where(_same(edit, spec)))
-    if tag_id is None:
-        tag_id = new_ids(edit.connection, tags)[0]
-        folded = {"folded_path": folded_path(spec.path), "folded_facet": folded_facet(spec.facet)}
-        edit.connection.execute(
-            tags.insert(), {"id": tag_id, "collection_id": edit.id, **folded, **spec.model_dump()}
-        )
-    elif details := spec.model_dump(exclude={"path", "facet"}, exclude_none=True):
-        edit.connection.execute(tags.update().where(tags.c.id == tag_id).values(details))
-    return tag_id
+    return defined_all(edit, [spec])[spec]
 
 
-def relink(edit: Edit, add: set[Link], remove: Collection[Link]) -> int:
-    """Returns the number of edits: links that were not already as asked."""
+def defined_all(edit: Edit, specs: Iterable[TagSpec]) -> dict[TagSpec, int]:
+    """Their ids. A tag's first spelling stays; details given later are kept."""
+    keys = {spec: (folded_path(spec.path), folded_facet(spec.facet)) for spec in dict.fromkeys(specs)}
+    query = sa.select(tags.c.folded_path, tags.c.folded_facet, tags.c.id).where(
+        tags.c.collection_id == edit.id
+    )
+    ids = {
+        (path, facet): tag_id
+        for batch in batches({path for path, _ in keys.values()})
+        for path, facet, tag_id in edit.connection.execute(query.where(tags.c.folded_path.in_(batch)))
+    }
+    new: dict[tuple[str, str], TagSpec] = {}
+    for spec, key in keys.items():
+        if key not in ids:
+            new.setdefault(key, spec)
+    if new:
+        ids |= zip(new, new_ids(edit.connection, tags, len(new)), strict=True)
+    rows = [
+        {
+            "id": ids[key],
+            "collection_id": edit.id,
+            "folded_path": key[0],
+            "folded_facet": key[1],
+            **vars(spec),
+        }
+        for key, spec in new.items()
+    ]
+    insert_all(edit.connection, tags, rows)
+    for spec, key in keys.items():
+        if new.get(key) is not spec and (
+            details := spec.model_dump(exclude={"path", "facet"}, exclude_none=True)
+        ):
+            edit.connection.execute(tags.update().where(tags.c.id == ids[key]).values(details))
+    return {spec: ids[key] for spec, key in keys.items()}
+
+
+def relink(
+    edit: Edit,
+    add: set[Link],
+    remove: Collection[Link],
+    *,
+    by: str | None = None,
+    givers: Mapping[Link, str] | None = None,
+) -> int:
+    """Returns the number of edits: links that were not already as asked.
+
+    They are the caller's unless `by` says otherwise. `givers` keeps the credit for links that only come back.
+    """
     present = set(_links(edit, image_tags, {image_id for image_id, _ in (*add, *remove)}))
     added, remove = sorted(add - present), sorted(present.intersection(remove))
-    by = edit.scope.holder
-    insert_all(edit.connection, image_tags, [{"image_id": i, "tag_id": t, "given_by": by} for i, t in added])
+    by, givers = by or edit.scope.holder, givers or {}
+    rows = [{"image_id": i, "tag_id": t, "given_by": givers.get((i, t), by)} for i, t in added]
+    insert_all(edit.connection, image_tags, rows)
     if remove:
         link = (image_tags.c.image_id == sa.bindparam("i")) & (image_tags.c.tag_id == sa.bindparam("t"))
         edit.connection.execute(image_tags.delete().where(link), [{"i": i, "t": t} for i, t in remove])

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import File, Form, Response, UploadFile
@@ -15,8 +16,12 @@ from deeptag.core.ingestion import (
     UploadedBatch,
 )
 from deeptag.core.jobs import Job
+from deeptag.core.keywords import Keywords, sidecars_by_owner
+from deeptag.core.sources import printable
+from deeptag.gateway.backend import Backend
 from deeptag.gateway.forms import json_field, list_field, received, validated
 from deeptag.gateway.parameters import Caller, Name, Services, router_for
+from deeptag.imaging.keywords.reading import sidecar_keywords
 from deeptag.storage import arrivals
 
 router = router_for("Adding images")
@@ -24,6 +29,7 @@ router = router_for("Adding images")
 Files = Annotated[list[UploadFile], File(description="Repeat the field for up to 1,000 files.")]
 ModelField = Annotated[str | None, Form(description="A backbone's name.", examples=["dinov2-small"])]
 Text = str | None
+Sidecars = Annotated[tuple[UploadFile, ...], File(description="XMP sidecars, named `a.xmp` or `a.tif.xmp`.")]
 
 
 @router.post(
@@ -54,14 +60,23 @@ def upload_image(
         tuple[str, ...], Form(description="The objects shown; sent like `tags`.", examples=[["1985.20"]])
     ] = (),
     metadata: Annotated[Text, Form(description="A JSON object.", examples=['{"year": 1962}'])] = None,
+    sidecars: Sidecars = (),
+    keywords: Annotated[
+        Text,
+        Form(
+            description="Instead of `sidecars`: their keywords, in JSON.",
+            examples=['{"paths": ["Architecture|Stupa"], "flat": ["1962"]}'],
+        ),
+    ] = None,
 ) -> Uploaded:
-    """When this answers, the original is stored and the image is searchable."""
+    """When this answers, the original is stored and the image is searchable. Its keywords become tags."""
     details = validated(
         ImageDetails,
         external_id=external_id,
         tags=list_field(tags),
         objects=list_field(objects),
         metadata=json_field("metadata", metadata),
+        keywords=_keywords_in(services, sidecars) if sidecars else json_field("keywords", keywords),
     )
     with received([file], services.settings.scratch) as (upload,):
         image = services.ingestion.upload(caller, name, upload, details)
@@ -80,11 +95,12 @@ def upload_images(
         Text,
         Form(
             description="A JSON array with an object for each file, in order: `external_id`, `tags`, `objects`, "
-            "`metadata`, and `source` (your name for where the file lies) with `stamp` "
+            "`metadata`, `keywords`, and `source` (your name for where the file lies) with `stamp` "
             "(text that changes when it does).",
             examples=['[{"external_id": "1985.20.23", "tags": ["Stupa"]}]'],
         ),
     ] = None,
+    sidecars: Sidecars = (),
 ) -> UploadedBatch:
     """A file that cannot be read is listed with its reason, and the rest are stored."""
     each = validated(BatchDetails, details=json_field("details", details)).details or [ImageDetails()] * len(
@@ -92,6 +108,8 @@ def upload_images(
     )
     if len(each) != len(files):
         raise InvalidInput(f"details: it has {len(each)} entries for {len(files)} files")
+    for place, own in _paired(files, sidecars).items():
+        each[place] = each[place].model_copy(update={"keywords": _keywords_in(services, own)})
     with received(files, services.settings.scratch) as uploads:
         return services.ingestion.upload_batch(caller, name, list(zip(uploads, each, strict=True)))
 
@@ -142,3 +160,24 @@ def embed_images(
     """Gives each file's vector and stores nothing."""
     with received(files, services.settings.scratch) as uploads:
         return services.ingestion.embed(caller, uploads, model, precision)
+
+
+def _keywords_in(services: Backend, sidecars: Sequence[UploadFile]) -> Keywords:
+    with received(sidecars, services.settings.scratch) as uploads:
+        return sidecar_keywords((upload.path, upload.filename) for upload in uploads)
+
+
+def _paired(files: Sequence[UploadFile], sidecars: Sequence[UploadFile]) -> dict[int, list[UploadFile]]:
+    """By the place of their picture. Names may carry folders, which tell namesakes apart."""
+    names = [printable(file.filename or "") for file in files]
+    by_name = {printable(sidecar.filename or ""): sidecar for sidecar in sidecars}
+    owners = sidecars_by_owner([*names, *by_name])
+    if stray := by_name.keys() - {sidecar for own in owners.values() for sidecar in own}:
+        raise InvalidInput(f"sidecars: {min(stray)} is not named like a sidecar of any of the files")
+    if len(by_name) < len(sidecars) or any(names.count(name) > 1 for name in owners if by_name):
+        raise InvalidInput("sidecars: two files have one name; send each with its folder, as in a/1.jpg")
+    return {
+        place: own
+        for place, name in enumerate(names)
+        if (own := [by_name[sidecar] for sidecar in owners.get(name, ()) if sidecar in by_name])
+    }

@@ -1,5 +1,6 @@
 """All the keywords of a file or its sidecars. What cannot be read is named, and never stops the rest."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,7 +8,8 @@ from pathlib import Path
 from deeptag.core import limits
 from deeptag.core.errors import UnreadableImage
 from deeptag.core.fields import composed
-from deeptag.core.keywords import Keywords
+from deeptag.core.keywords import SIDECAR_SUFFIX, Keywords
+from deeptag.core.sources import printable
 from deeptag.core.tags import terms_of
 from deeptag.imaging.keywords import iptc, xmp
 from deeptag.imaging.keywords.blocks import Block, Damaged, read_at, size_of
@@ -84,6 +86,18 @@ def sidecar_keywords(sidecars: Iterable[tuple[Path, str]]) -> Keywords:
     for path, name in sidecars:
         reader.read_sidecar(path, name)
     return reader.keywords()
+
+
+def keywords_beside(picture: Path) -> Keywords | None:
+    """Of the sidecars of one file, without listing its folder."""
+    found = [path for path in sidecars_beside(picture) if os.path.isfile(path)]  # noqa: PTH113 (the name may be too long)
+    return sidecar_keywords((path, printable(path.name)) for path in found) if found else None
+
+
+def sidecars_beside(picture: Path) -> list[Path]:
+    """The names that they may have, its own first."""
+    suffixes = (SIDECAR_SUFFIX, SIDECAR_SUFFIX.upper())
+    return [picture.parent / (name + suffix) for name in (picture.name, picture.stem) for suffix in suffixes]
 
 
 def sidecar_bytes(path: Path) -> bytes:
