@@ -10,7 +10,16 @@ from deeptag.cli.following import follow
 from deeptag.cli.options import force_option, new_table, with_filter
 from deeptag.cli.output import counted, table
 from deeptag.cli.session import Session, with_session
-from deeptag.core.clustering import ClusteringRequest, ClusteringResult, Elbow, Run, RunWithClusters
+from deeptag.core.clustering import (
+    ClusteringRequest,
+    ClusteringResult,
+    Derivation,
+    Elbow,
+    Move,
+    Run,
+    RunWithClusters,
+    Split,
+)
 from deeptag.core.errors import InvalidInput
 from deeptag.core.filters import Filter
 from deeptag.core.sources import printable
@@ -92,7 +101,7 @@ def cluster(
 
 @click.group()
 def runs() -> None:
-    """List or export clustering runs."""
+    """List, export, split or merge clustering runs."""
 
 
 @runs.command("list")
@@ -122,8 +131,7 @@ def list_runs(session: Session, collection: str) -> None:
 @with_session
 def show_run(session: Session, run_id: int) -> None:
     """Show the clusters of a run."""
-    run = session.client.run(run_id, None if session.output.as_json else CENTRAL_SHOWN)
-    session.output.result(run, report([], [run]))
+    _show(session, run_id)
 
 
 @runs.command("export")
@@ -139,6 +147,47 @@ def export_run(session: Session, run_id: int, target: Path, previews: bool, forc
     else:
         _export_folders(session, session.client.run(run_id, members=0), target, previews)
     session.output.result({"run": run_id, "target": printable(target)}, [f"Exported run {run_id}."])
+
+
+@runs.command("split")
+@click.argument("run_id", metavar="RUN", type=int)
+@click.argument("number", metavar="CLUSTER", type=int)
+@click.option("--into", default=2, show_default=True, help="The number of parts.")
+@with_session
+def split_cluster(session: Session, run_id: int, number: int, into: int) -> None:
+    """Make a new run in which one cluster is split."""
+    _derive(session, run_id, Derivation(split=Split(cluster=number, into=into)))
+
+
+@runs.command("merge")
+@click.argument("run_id", metavar="RUN", type=int)
+@click.argument("numbers", metavar="CLUSTER...", nargs=-1, required=True, type=int)
+@with_session
+def merge_clusters(session: Session, run_id: int, numbers: tuple[int, ...]) -> None:
+    """Make a new run in which some clusters are one."""
+    _derive(session, run_id, Derivation(merge=list(numbers)))
+
+
+@runs.command("move")
+@click.argument("run_id", metavar="RUN", type=int)
+@click.argument("image_ids", metavar="ID...", nargs=-1, required=True, type=int)
+@click.option("--to", type=int, metavar="CLUSTER", help="Default: a new cluster.")
+@with_session
+def move_images(session: Session, run_id: int, image_ids: tuple[int, ...], to: int | None) -> None:
+    """Make a new run in which some images are in another cluster."""
+    _derive(session, run_id, Derivation(move=Move(image_ids=list(image_ids), to=to)))
+
+
+def _derive(session: Session, run_id: int, step: Derivation) -> None:
+    (made,) = follow(
+        session, session.client.derive_run(run_id, step), ClusteringResult, "Deriving", "steps"
+    ).runs
+    _show(session, made.id)
+
+
+def _show(session: Session, run_id: int) -> None:
+    run = session.client.run(run_id, None if session.output.as_json else CENTRAL_SHOWN)
+    session.output.result(run, report([], [run]))
 
 
 def report(elbows: Sequence[Elbow], made: Sequence[RunWithClusters]) -> Iterator[str]:
@@ -157,6 +206,8 @@ def report(elbows: Sequence[Elbow], made: Sequence[RunWithClusters]) -> Iterator
         yield from (f"  {line}" for line in table(["K", "J", ""], points, empty=""))
     for run in made:
         yield f"Run {run.id}: {run.model}, K = {run.k}, {_size(run)}, J = {run.inertia:,.1f}"
+        if run.parent_id:
+            yield f"  From run {run.parent_id}: {run.derivation}."
         rows = (
             [found.number, found.size, ", ".join(member.filename for member in found.members)]
             for found in run.clusters

@@ -41,7 +41,7 @@ COMMANDS = {
     "retag": ("tagging", "Add or remove tags on many images, or undo that."),
     "boxes": ("tagging", "List, draw or delete boxes on an image."),
     "embed": ("embed", "Write the vectors of some images to a .npz file."),
-    "runs": ("cluster", "List or export clustering runs."),
+    "runs": ("cluster", "List, export, split or merge clustering runs."),
     "collections": ("collections", "List, create, change or delete collections."),
     "models": ("collections", "List or import backbones, or change a collection's."),
     "jobs": ("jobs", "List, cancel or resume jobs."),

@@ -32,7 +32,9 @@ class ClusteringCalls(Calls):
         return self._connection.call(Job, "POST", route("runs", run_id, "derivations"), step)
 
     def make_map(self, collection: str, model: str | None = None, filter: FilterLike | None = None) -> Job:
-        return self._connection.call(Job, "POST", in_collection(collection, "maps"), {"model": model, "filter": filter})
+        return self._connection.call(
+            Job, "POST", in_collection(collection, "maps"), {"model": model, "filter": filter}
+        )
 
     def maps(self, collection: str) -> Iterator[Map]:
         return self._connection.pages(Map, in_collection(collection, "maps"))

@@ -45,19 +45,29 @@ class ReviewCalls(Calls):
 
     def describe_cluster(self, run_id: int, cluster: int, change: NotesChange) -> ClusterNotes:
         path = route("runs", run_id, "clusters", cluster)
-        return self._connection.call(ClusterNotes, "PATCH", path, change.model_dump_json(exclude_unset=True).encode())
+        return self._connection.call(
+            ClusterNotes, "PATCH", path, change.model_dump_json(exclude_unset=True).encode()
+        )
 
     def tag_cluster(self, run_id: int, cluster: int, tag: str | TagSpec) -> Retagged:
-        return self._connection.call(Retagged, "POST", route("runs", run_id, "clusters", cluster, "tag"), {"tag": tag})
+        return self._connection.call(
+            Retagged, "POST", route("runs", run_id, "clusters", cluster, "tag"), {"tag": tag}
+        )
 
     def record_verdicts(self, run_id: int, request: Verdicts) -> RecordedVerdicts:
-        return self._connection.call(RecordedVerdicts, "POST", route("runs", run_id, "review", "verdicts"), request)
+        return self._connection.call(
+            RecordedVerdicts, "POST", route("runs", run_id, "review", "verdicts"), request
+        )
 
     def record_folders(self, run_id: int, request: FolderReview) -> RecordedFolders:
-        return self._connection.call(RecordedFolders, "POST", route("runs", run_id, "review", "folders"), request)
+        return self._connection.call(
+            RecordedFolders, "POST", route("runs", run_id, "review", "folders"), request
+        )
 
     def review(self, run_id: int, *, reviewer: str | None = None, round: int | None = None) -> RunReview:
-        return self._connection.call(RunReview, "GET", route("runs", run_id, "review"), reviewer=reviewer, round=round)
+        return self._connection.call(
+            RunReview, "GET", route("runs", run_id, "review"), reviewer=reviewer, round=round
+        )
 
     def reviewed_members(
         self,
@@ -81,27 +91,49 @@ class ReviewCalls(Calls):
     def sample(self, run_id: int, reviewer: str | None = None) -> Iterator[SampleMember]:
         return self._connection.pages(SampleMember, route("runs", run_id, "sample"), reviewer=reviewer)
 
-    def label_sample(self, run_id: int, labels: Mapping[int, str | None], reviewer: str | None = None) -> Consistency:
+    def label_sample(
+        self, run_id: int, labels: Mapping[int, str | None], reviewer: str | None = None
+    ) -> Consistency:
         body = {"labels": dict(labels), "reviewer": reviewer}
         return self._connection.call(Consistency, "POST", route("runs", run_id, "sample", "labels"), body)
 
     def run_tags(self, run_id: int, most: int | None = None) -> TagFrequencies:
         return self._connection.call(TagFrequencies, "GET", route("runs", run_id, "tags"), most=most)
 
-    def download_collage(self, run_id: int, target: FilePath, members: Shown = "central", columns: int | None = None) -> None:
-        self._connection.download(route("runs", run_id) + "/collage.jpg", target, members=members, columns=columns)
+    def download_collage(
+        self, run_id: int, target: FilePath, members: Shown = "central", columns: int | None = None
+    ) -> None:
+        self._connection.download(
+            route("runs", run_id) + "/collage.jpg", target, members=members, columns=columns
+        )
 
-    def comparison(self, collection: str, *, study: int | None = None, runs: Sequence[int] = ()) -> Comparison:
-        return self._connection.call(Comparison, "GET", in_collection(collection, "comparison"), study=study, run=Repeated(runs))
+    def comparison(
+        self, collection: str, *, study: int | None = None, runs: Sequence[int] = ()
+    ) -> Comparison:
+        return self._connection.call(
+            Comparison, "GET", in_collection(collection, "comparison"), study=study, run=Repeated(runs)
+        )
 
     def export_comparison(
-        self, collection: str, target: FilePath, form: TableFormat = "csv", *, study: int | None = None, runs: Sequence[int] = ()
+        self,
+        collection: str,
+        target: FilePath,
+        form: TableFormat = "csv",
+        *,
+        study: int | None = None,
+        runs: Sequence[int] = (),
     ) -> None:
         path = in_collection(collection, "comparison") + f"/export.{form}"
         self._connection.download(path, target, study=study, run=Repeated(runs))
 
     def export_report(
-        self, collection: str, target: FilePath, members: Shown = "central", *, study: int | None = None, runs: Sequence[int] = ()
+        self,
+        collection: str,
+        target: FilePath,
+        members: Shown = "central",
+        *,
+        study: int | None = None,
+        runs: Sequence[int] = (),
     ) -> None:
         """Writes one self-contained HTML file."""
         path = in_collection(collection, "comparison") + "/report.html"

@@ -25,7 +25,9 @@ def assess(folder: Path, partitions: Sequence[Ids], seed: int) -> list[Solution]
         defined = 1 < len(np.unique(clusters[sample])) < len(sample)
         return float(silhouette_score(apart, clusters[sample], metric="precomputed")) if defined else None
 
-    return [Solution(clusters, *_fit(features, clusters - 1), silhouette(clusters)) for clusters in partitions]
+    return [
+        Solution(clusters, *_fit(features, clusters - 1), silhouette(clusters)) for clusters in partitions
+    ]
 
 
 def _fit(features: Vectors, labels: Ids) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -26,9 +26,13 @@ class RunDerivation(Record):
 
 def check(view: View, run_id: int, step: Derivation) -> Run:
     parent = runs.get(view, run_id)
-    runs.require_clusters(parent, step.split and step.split.cluster, step.move and step.move.to, *step.merge or ())
+    runs.require_clusters(
+        parent, step.split and step.split.cluster, step.move and step.move.to, *step.merge or ()
+    )
     if step.split and step.split.into > (size := runs.sizes_now(view, run_id).get(step.split.cluster, 0)):
-        raise InvalidInput(f"cluster {step.split.cluster} has {size} images, too few for {step.split.into} parts")
+        raise InvalidInput(
+            f"cluster {step.split.cluster} has {size} images, too few for {step.split.into} parts"
+        )
     if step.move and set(runs.require_members(view, run_id, step.move.image_ids).values()) == {step.move.to}:
         raise InvalidInput(f"those images are already in cluster {step.move.to}")
     return parent
@@ -43,18 +47,24 @@ def run(workspace: Workspace, job: RunningJob, request: RunDerivation) -> Cluste
     with job.view() as view:
         clusters_before = runs.clusters_of(view, parent.id)
     unchanged_member = sa.exists().where(
-        run_members.c.run_id == parent.id, run_members.c.image_id == images.c.id, run_members.c.version == images.c.version
+        run_members.c.run_id == parent.id,
+        run_members.c.image_id == images.c.id,
+        run_members.c.version == images.c.version,
     )
     settings = parent.settings
     with workspace.selection(job, parent.model, parent.revision, unchanged_member) as selection:
         components = settings.pca and min(settings.pca, len(selection.image_ids))
-        workspace.compute(job, kmeans.prepare, selection.folder, settings.seed, settings.normalise, components)
+        workspace.compute(
+            job, kmeans.prepare, selection.folder, settings.seed, settings.normalise, components
+        )
         before = np.array([clusters_before[image_id] for image_id in selection.image_ids.tolist()])
         after, description = _stepped(workspace, job, selection, parent, step, before)
         # A cluster that was emptied leaves no gap in the numbers.
         numbers, places = np.unique(after, return_inverse=True)
         (solution,) = workspace.compute(job, assessment.assess, selection.folder, [places + 1], settings.seed)
-    new = runs.NewRun(parent.model, parent.revision, settings, selection.image_ids, selection.versions, solution)
+    new = runs.NewRun(
+        parent.model, parent.revision, settings, selection.image_ids, selection.versions, solution
+    )
     # A verdict says that an image fits its cluster, and so does not hold for a cluster that is new to it.
     rehomed = before == step.split.cluster if step.split else (after != before) & (step.merge is None)
     with job.edit() as edit:

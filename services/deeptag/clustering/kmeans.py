@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from deeptag.core.arrays import Ids, Vectors
-from deeptag.core.geometry import lengths, unit
+from deeptag.core.geometry import unit
 
 VECTORS_FILE = "vectors.npy"
 _SKETCH_FILE = "sketch.npz"

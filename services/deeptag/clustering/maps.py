@@ -37,7 +37,9 @@ def run(workspace: Workspace, job: RunningJob, request: MapRequest) -> MapResult
     with workspace.selection(job, space.model, space.revision, request.filter) as selection:
         places = workspace.compute(job, lay_out, selection.folder)
     with job.edit() as edit:
-        return MapResult(map_id=maps.add(edit, job.id, space.model, request.filter, selection.image_ids, places))
+        return MapResult(
+            map_id=maps.add(edit, job.id, space.model, request.filter, selection.image_ids, places)
+        )
 
 
 def lay_out(folder: Path) -> NDArray[np.uint16]:
@@ -64,7 +66,9 @@ def _embedded(landmarks: Vectors) -> Vectors:
     if len(np.unique(landmarks, axis=0)) < _FEWEST_FOR_TSNE:
         return np.pad(landmarks, ((0, 0), (0, 2)))[:, :2]
     perplexity = min(30, (len(landmarks) - 1) / 3)
-    return np.asarray(TSNE(perplexity=perplexity, max_iter=500, angle=0.7, random_state=0).fit_transform(landmarks))
+    return np.asarray(
+        TSNE(perplexity=perplexity, max_iter=500, angle=0.7, random_state=0).fit_transform(landmarks)
+    )
 
 
 def _beside(points: Vectors, landmarks: Vectors, fixed: Vectors) -> Vectors:

@@ -37,7 +37,9 @@ def most_similar(queries: Vectors, references: Vectors, k: int) -> tuple[Ids, Ve
 
 def _rows_by_cell(points: Vectors, centres: Vectors) -> list[Ids]:
     cells = _exactly(points, centres, 1)[0][:, 0]
-    return np.split(np.argsort(cells, kind="stable"), np.cumsum(np.bincount(cells, minlength=len(centres)))[:-1])
+    return np.split(
+        np.argsort(cells, kind="stable"), np.cumsum(np.bincount(cells, minlength=len(centres)))[:-1]
+    )
 
 
 def _exactly(queries: Vectors, references: Vectors, k: int) -> tuple[Ids, Vectors]:
@@ -48,5 +50,8 @@ def _exactly(queries: Vectors, references: Vectors, k: int) -> tuple[Ids, Vector
         best = np.argpartition(products, -k, axis=1)[:, -k:]
         values = np.take_along_axis(products, best, 1)
         order = np.argsort(-values, axis=1)
-        nearest[rows], cosines[rows] = np.take_along_axis(best, order, 1), np.take_along_axis(values, order, 1)
+        nearest[rows], cosines[rows] = (
+            np.take_along_axis(best, order, 1),
+            np.take_along_axis(values, order, 1),
+        )
     return nearest, cosines

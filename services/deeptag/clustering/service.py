@@ -22,7 +22,9 @@ CLUSTERING = "clustering"
 
 
 class ClusteringService:
-    def __init__(self, catalogue: Catalogue, blobs: BlobStore, pool: WorkerPool, jobs: JobQueue, scratch: Path) -> None:
+    def __init__(
+        self, catalogue: Catalogue, blobs: BlobStore, pool: WorkerPool, jobs: JobQueue, scratch: Path
+    ) -> None:
         self._catalogue = catalogue
         self._workspace = Workspace(blobs, pool, scratch)
         self._jobs = jobs
@@ -30,7 +32,9 @@ class ClusteringService:
     def handle_jobs(self, runner: JobRunner) -> None:
         runner.handle(CLUSTERING, ClusteringRequest, self._run)
         runner.handle(study.STUDY, StudyRequest, partial(study.run, self._workspace, self._jobs))
-        runner.handle(derivation.DERIVATION, derivation.RunDerivation, partial(derivation.run, self._workspace))
+        runner.handle(
+            derivation.DERIVATION, derivation.RunDerivation, partial(derivation.run, self._workspace)
+        )
         runner.handle(maps.MAP, MapRequest, partial(maps.run, self._workspace))
         runner.handle(tag_audit.TAG_AUDIT, TagAudit, partial(tag_audit.run, self._workspace))
 
@@ -44,7 +48,9 @@ class ClusteringService:
         with job.view() as view:
             sizes = _checked_sizes(view, request)
             selected = filtering.matching(view, request.filter)
-            lacking = {space.model: images.count(view, selected, vectors.lacking(space.id)) for space in sizes}
+            lacking = {
+                space.model: images.count(view, selected, vectors.lacking(space.id)) for space in sizes
+            }
         job.total = sum(len({*request.k, *curve_up_to(max_k, size)}) for size in sizes.values())
         settings = RunSettings.model_validate(request, from_attributes=True)
         made, elbows = [], []

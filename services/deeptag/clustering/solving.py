@@ -24,7 +24,12 @@ def check_size(ks: Sequence[int], pca: int | None, size: int, dimension: int | N
 
 
 def solve(
-    workspace: Workspace, job: RunningJob, of: Selection, settings: RunSettings, ks: Sequence[int], max_k: int | None
+    workspace: Workspace,
+    job: RunningJob,
+    of: Selection,
+    settings: RunSettings,
+    ks: Sequence[int],
+    max_k: int | None,
 ) -> tuple[list[NewRun], Elbow | None]:
     """A run for each K; with none, for the curve's suggestion. The job advances a step for each K tried."""
     check_size(ks, settings.pca, len(of.image_ids), of.dimension)

@@ -8,11 +8,18 @@ from deeptag.clustering.workspace import Selection, Workspace, selected_count
 from deeptag.core.clustering import RunSettings
 from deeptag.core.errors import Conflict, InvalidInput, WeightsUnavailable
 from deeptag.core.filters import Filter
-from deeptag.core.studies import STUDY_PART, VISUAL_WORDS, ImagesToEmbed, StudyRequest, StudyResult, UnavailableModel
+from deeptag.core.studies import (
+    STUDY_PART,
+    VISUAL_WORDS,
+    ImagesToEmbed,
+    StudyRequest,
+    StudyResult,
+    UnavailableModel,
+)
 from deeptag.jobs.dispatch import JobQueue
 from deeptag.jobs.parts import run_parts
 from deeptag.jobs.running import RunningJob
-from deeptag.storage import images, spaces, studies
+from deeptag.storage import images, models, spaces, studies
 from deeptag.storage.catalogue import View
 from deeptag.storage.statements import batches
 
@@ -24,6 +31,8 @@ _WIDE_FEATURES, _WIDE_COMPONENTS = 4096, 200
 
 
 def check(view: View, request: StudyRequest) -> None:
+    for model in set(request.models) - {VISUAL_WORDS}:
+        models.require_usable(view.connection, view.scope, model)
     check_size(request.k, None, selected_count(view, None, request.filter, "study"), None)
 
 
@@ -41,11 +50,17 @@ def run(workspace: Workspace, queue: JobQueue, job: RunningJob, request: StudyRe
         finish = job.done + steps[model]
         try:
             revision = stored.get(model) or _extract(workspace, queue, job, model, image_ids, request.seed)
-            with workspace.selection(job, model, revision, Filter.model_construct(ids=image_ids)) as selection:
-                new, elbow = solve(workspace, job, selection, _settings(request, selection), request.k, request.elbow_max_k)
+            with workspace.selection(
+                job, model, revision, Filter.model_construct(ids=image_ids)
+            ) as selection:
+                new, elbow = solve(
+                    workspace, job, selection, _settings(request, selection), request.k, request.elbow_max_k
+                )
         except (WeightsUnavailable, InvalidInput, Conflict) as error:
             if len(unavailable) == len(steps) - 1:
-                raise type(error)("; ".join([*(f"{one.model}: {one.reason}" for one in unavailable), f"{model}: {error}"])) from None
+                raise type(error)(
+                    "; ".join([*(f"{one.model}: {one.reason}" for one in unavailable), f"{model}: {error}"])
+                ) from None
             unavailable.append(UnavailableModel(model=model, reason=str(error)))
         else:
             made += new
@@ -54,7 +69,9 @@ def run(workspace: Workspace, queue: JobQueue, job: RunningJob, request: StudyRe
         job.advance(finish - job.done)
     with job.edit() as edit:
         study_id = studies.add(edit, job.id, request, made, elbows, unavailable)
-    return StudyResult(study_id=study_id, left_out={model: count for model, count in left_out.items() if count})
+    return StudyResult(
+        study_id=study_id, left_out={model: count for model, count in left_out.items() if count}
+    )
 
 
 def _extract(

@@ -1,8 +1,6 @@
 """The job that queues tags which an image's neighbours speak against, and tags which they have and it lacks."""
 
-from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 import sqlalchemy as sa
@@ -55,7 +53,9 @@ def run(workspace: Workspace, job: RunningJob, request: TagAudit) -> TagAuditRes
             job.advance()
     with job.edit() as edit:
         audited = queued.c.tag_id.in_(sa.select(tags.c.id).where(_in_facet(edit, request)))
-        suggestions.withdraw(edit, SOURCE, audited, queued.c.image_id.in_(sa.select(images.c.id).where(edit.visible)))
+        suggestions.withdraw(
+            edit, SOURCE, audited, queued.c.image_id.in_(sa.select(images.c.id).where(edit.visible))
+        )
         counts = {
             action: suggestions.offer(edit, SOURCE, [one for one in proposals if one.action == action])
             for action in ("remove", "add")
@@ -63,7 +63,9 @@ def run(workspace: Workspace, job: RunningJob, request: TagAudit) -> TagAuditRes
     return TagAuditResult(doubtful=counts["remove"], missing=counts["add"])
 
 
-def _proposals(workspace: Workspace, job: RunningJob, of: Selection, facet: str | None, links: _Links) -> list[Proposal]:
+def _proposals(
+    workspace: Workspace, job: RunningJob, of: Selection, facet: str | None, links: _Links
+) -> list[Proposal]:
     row_of = {image_id: row for row, image_id in enumerate(of.image_ids.tolist())}
     links = [link for link in links if link[0] in row_of]
     if len({image_id for image_id, _ in links}) < FEWEST_HOLDERS:
@@ -86,7 +88,6 @@ def _proposals(workspace: Workspace, job: RunningJob, of: Selection, facet: str 
     ]
 
 
-
 def _broader(paths: Sequence[str]) -> Ids:
     number_of = {tuple(path.casefold().split(SEPARATOR)): number for number, path in enumerate(paths)}
     pairs = [
@@ -105,4 +106,6 @@ def _in_facet(view: View, request: TagAudit) -> sa.ColumnElement[bool]:
 
 def _links_query(view: View, request: TagAudit) -> sa.Select[int, str, str | None, str]:
     query = sa.select(images.c.id, tags.c.path, tags.c.facet, tags.c.folded_facet)
-    return query.select_from(image_tags.join(images).join(tags, tags.c.id == image_tags.c.tag_id)).where(view.visible, _in_facet(view, request))
+    return query.select_from(image_tags.join(images).join(tags, tags.c.id == image_tags.c.tag_id)).where(
+        view.visible, _in_facet(view, request)
+    )

@@ -59,7 +59,11 @@ def findings(folder: Path, facet: Facet) -> list[Finding]:
         missing.setdefault(row, {})[tag] = score
     implied = {(int(narrow), int(broad)) for narrow, broad in facet.broader}
     for row, scores in missing.items():
-        missing[row] = {tag: score for tag, score in scores.items() if not any((other, tag) in implied for other in scores)}
+        missing[row] = {
+            tag: score
+            for tag, score in scores.items()
+            if not any((other, tag) in implied for other in scores)
+        }
 
     rows, tags = facet.given.T
     ratios = support[rows, tags] / typical[tags].clip(1e-9)
@@ -98,7 +102,9 @@ def _votes(points: Vectors, held: Any) -> tuple[Any, Vectors]:
         # Measured from the second, so that a single copy of the image cannot outvote all the others.
         weights = np.exp((cosines[:, :size] - cosines[:, 1:2]).clip(max=0) / _TEMPERATURE)
         shares = (weights / weights.sum(axis=1, keepdims=True)).ravel()
-        ballots = sparse.csr_array((shares, nearest[:, :size].ravel(), np.arange(len(points) + 1) * size), shape=(len(points),) * 2)
+        ballots = sparse.csr_array(
+            (shares, nearest[:, :size].ravel(), np.arange(len(points) + 1) * size), shape=(len(points),) * 2
+        )
         support += ballots @ sparse.csr_array(held * (level == place))
     return sparse.csr_array(support), cosines[:, : _VOTERS[0]].mean(axis=1)
 
@@ -107,11 +113,15 @@ def _missing(support: Any, held: Any, closeness: Vectors, judged: Any) -> Iterat
     """Only for an image about as near its neighbours as the tag's holders are; any image has some nearest."""
     by_tag, lacking = held.tocsc(), (support - support * held).tocsc()
     for tag in np.flatnonzero(judged).tolist():
-        near_enough = np.quantile(closeness[by_tag.indices[by_tag.indptr[tag] : by_tag.indptr[tag + 1]]], 0.05)
+        near_enough = np.quantile(
+            closeness[by_tag.indices[by_tag.indptr[tag] : by_tag.indptr[tag + 1]]], 0.05
+        )
         column = slice(lacking.indptr[tag], lacking.indptr[tag + 1])
         rows, scores = lacking.indices[column], lacking.data[column].clip(max=1)
         kept = (scores >= _MISSING_ABOVE) & (closeness[rows] >= near_enough)
-        yield from ((row, tag, score) for row, score in zip(rows[kept].tolist(), scores[kept].tolist(), strict=True))
+        yield from (
+            (row, tag, score) for row, score in zip(rows[kept].tolist(), scores[kept].tolist(), strict=True)
+        )
 
 
 def _matrix(pairs: Ids, shape: tuple[int, int]) -> Any:

@@ -30,7 +30,9 @@ def extract(workspace: Workspace, job: RunningJob, image_ids: Sequence[int], see
         found = images.pictures_by_id(view, image_ids)
     pictures = [found[image_id] for image_id in sorted(found) if found[image_id].preview]
     sample = [pictures[row] for row in sampled_rows(len(pictures), _VOCABULARY_IMAGES, seed)]
-    described = workspace.each(job, partial(_describe, workspace.blobs), list(batches(sample, _IMAGES_A_CALL)))
+    described = workspace.each(
+        job, partial(_describe, workspace.blobs), list(batches(sample, _IMAGES_A_CALL))
+    )
     points = [each for _, batch in described for each in batch if len(each)]
     if not points:
         raise InvalidInput("none of the images has a picture with points to make words of")
@@ -51,16 +53,24 @@ def _describe(blobs: BlobStore, pictures: Sequence[StoredPicture]) -> list[Vecto
     sift = cv2.SIFT.create(_POINTS)
     described = []
     for picture in pictures:
-        grey = cv2.cvtColor(read_preview(blobs.get("previews", masters.preview_of(picture))), cv2.COLOR_RGB2GRAY)
-        _, points = sift.detectAndCompute(cv2.resize(grey, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA), None)
-        described.append(np.zeros((0, 128), np.float32) if points is None else unit(np.sqrt(points, dtype=np.float32)))
+        grey = cv2.cvtColor(
+            read_preview(blobs.get("previews", masters.preview_of(picture))), cv2.COLOR_RGB2GRAY
+        )
+        _, points = sift.detectAndCompute(
+            cv2.resize(grey, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA), None
+        )
+        described.append(
+            np.zeros((0, 128), np.float32) if points is None else unit(np.sqrt(points, dtype=np.float32))
+        )
     return described
 
 
 def _vocabulary(points: Vectors, seed: int) -> Vectors:
     from sklearn.cluster import MiniBatchKMeans
 
-    fitted = MiniBatchKMeans(min(_WORDS, len(points)), n_init=1, batch_size=2048, max_iter=10, random_state=seed)
+    fitted = MiniBatchKMeans(
+        min(_WORDS, len(points)), n_init=1, batch_size=2048, max_iter=10, random_state=seed
+    )
     return np.asarray(fitted.fit(points).cluster_centers_)
 
 

@@ -49,7 +49,9 @@ class Workspace:
     ) -> Iterator[Selection]:
         with tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as name:
             with job.view() as view:
-                condition = wanted if isinstance(wanted, sa.ColumnElement) else filtering.matching(view, wanted)
+                condition = (
+                    wanted if isinstance(wanted, sa.ColumnElement) else filtering.matching(view, wanted)
+                )
                 blocks = study_vectors.selected(view, model, revision, condition)
                 written = _written(blocks, Path(name), model, revision)
             yield written
@@ -68,7 +70,11 @@ def selected_count(view: View, space: Space | None, wanted: Filter | None, verb:
     """Of the images that match and, given a space, have a vector in it. Never 0."""
     matching = images.count(view, filtering.matching(view, wanted))
     if matching == 0:
-        cause = f"no image in '{view.name}' matches the filter" if images.count(view) else f"'{view.name}' has no images"
+        cause = (
+            f"no image in '{view.name}' matches the filter"
+            if images.count(view)
+            else f"'{view.name}' has no images"
+        )
         raise InvalidInput(f"there is nothing to {verb}: {cause}")
     if space and (matching := vectors.count(view, space, wanted)) == 0:
         raise InvalidInput(
@@ -86,7 +92,9 @@ def _written(blocks: Iterable[Block], folder: Path, model: str, revision: str) -
             """NumPy leaves room in it for the number of rows to grow."""
             file.seek(0)
             shape = (sum(map(len, image_ids)), dimension)
-            np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": shape})
+            np.lib.format.write_array_header_1_0(
+                file, {"descr": "<f4", "fortran_order": False, "shape": shape}
+            )
 
         for block in blocks:
             if not dimension:

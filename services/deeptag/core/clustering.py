@@ -17,7 +17,9 @@ def _listed(k: Any) -> Any:
     return [k] if isinstance(k, int) else k
 
 
-Ks = Annotated[list[K], Field(max_length=limits.K_VALUES), BeforeValidator(_listed, json_schema_input_type=K | list[K])]
+Ks = Annotated[
+    list[K], Field(max_length=limits.K_VALUES), BeforeValidator(_listed, json_schema_input_type=K | list[K])
+]
 ElbowMaxK = Annotated[int, Field(ge=3, le=100)]
 
 

@@ -7,13 +7,22 @@ from deeptag.core.clustering import ClusteringResult
 from deeptag.core.duplicates import SweepResult
 from deeptag.core.fields import Record
 from deeptag.core.ingestion import BackfillResult, ImportResult
+from deeptag.core.maintenance import VerifyResult
 from deeptag.core.maps import MapResult
 from deeptag.core.studies import StudyResult
 from deeptag.core.tagging import TagAuditResult
-from deeptag.core.maintenance import VerifyResult
 
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
-JobResult = ImportResult | BackfillResult | ClusteringResult | SweepResult | VerifyResult | StudyResult | MapResult | TagAuditResult
+JobResult = (
+    ImportResult
+    | BackfillResult
+    | ClusteringResult
+    | SweepResult
+    | VerifyResult
+    | StudyResult
+    | MapResult
+    | TagAuditResult
+)
 UNFINISHED = ("queued", "running")
 
 

@@ -36,7 +36,9 @@ class KeyElement(Request):
 
 
 class ReviewScheme(Request):
-    elements: list[KeyElement] = Field(max_length=100, examples=[[{"name": "view", "choices": ["full", "close-up"]}]])
+    elements: list[KeyElement] = Field(
+        max_length=100, examples=[[{"name": "view", "choices": ["full", "close-up"]}]]
+    )
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
@@ -81,7 +83,9 @@ class Signed(Request):
 
 class Verdicts(Signed):
     model_config = ConfigDict(
-        json_schema_extra={"examples": [{"reviewer": "Curator", "accept": [42], "reject": [57], "reason": "depiction"}]}
+        json_schema_extra={
+            "examples": [{"reviewer": "Curator", "accept": [42], "reject": [57], "reason": "depiction"}]
+        }
     )
 
     round: Round = 1
@@ -116,7 +120,8 @@ class RecordedVerdicts(Record):
 class FolderReview(Signed):
     round: Round = 1
     paths: list[LongText] = Field(
-        max_length=limits.SELECTED_IMAGES, examples=[["cluster-01/a__42.jpg", "cluster-01/rejected/b__57.jpg"]]
+        max_length=limits.SELECTED_IMAGES,
+        examples=[["cluster-01/a__42.jpg", "cluster-01/rejected/b__57.jpg"]],
     )
     """Every file of the export as it lies now, from the export's folder down."""
 
@@ -161,5 +166,7 @@ class SampleMember(Member):
 
 
 class SampleLabels(Signed):
-    labels: dict[Id, Words | None] = Field(max_length=SAMPLE_SIZE * limits.CLUSTERS, examples=[{"42": "full view"}])
+    labels: dict[Id, Words | None] = Field(
+        max_length=SAMPLE_SIZE * limits.CLUSTERS, examples=[{"42": "full view"}]
+    )
     """By image id: what it mainly shows. Null withdraws a label."""

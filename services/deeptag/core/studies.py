@@ -14,7 +14,9 @@ VISUAL_WORDS = "visual-words"
 
 class StudyRequest(RunSettings, Request):
     model_config = ConfigDict(
-        json_schema_extra={"examples": [{"name": "Stupas", "models": ["dinov2-small"], "filter": {"tags": ["Stupa"]}}]}
+        json_schema_extra={
+            "examples": [{"name": "Stupas", "models": ["dinov2-small"], "filter": {"tags": ["Stupa"]}}]
+        }
     )
 
     name: Label | None = None

@@ -24,7 +24,8 @@ def _embed(tools: Tools, job: RunningJob, request: ImagesToEmbed) -> EmbeddedIma
     job.advance(len(request.image_ids) - len(pictures))
     made = {}
     for picture, pending in tools.embedder.pool.in_order(
-        pictures, lambda picture: tools.embedder.start(_picture_file(tools.blobs, picture), [model.name], precision)
+        pictures,
+        lambda picture: tools.embedder.start(_picture_file(tools.blobs, picture), [model.name], precision),
     ):
         # The study counts the images that were left without a vector.
         with closing(pending), suppress(*FILE_FAULTS):

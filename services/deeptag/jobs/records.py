@@ -12,9 +12,9 @@ from deeptag.core.errors import Conflict, NotFound
 from deeptag.core.fields import Page
 from deeptag.core.jobs import UNFINISHED, Job, JobError
 from deeptag.core.maps import MapResult
+from deeptag.core.scope import Scope
 from deeptag.core.studies import StudyResult
 from deeptag.storage import runs
-from deeptag.core.scope import Scope
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.statements import cursor_numbers, new_ids, now, page_of
 from deeptag.storage.tables import jobs

@@ -30,7 +30,9 @@ def of_run(view: View, run_id: int) -> dict[int, ClusterNotes]:
 def update(edit: Edit, run_id: int, cluster: int, change: NotesChange) -> ClusterNotes:
     runs.require_clusters(runs.get(edit, run_id), cluster)
     before = of_run(edit, run_id).get(cluster, ClusterNotes())
-    known = {name.casefold(): name for name in (*before.elements, *(one.name for one in scheme(edit).elements))}
+    known = {
+        name.casefold(): name for name in (*before.elements, *(one.name for one in scheme(edit).elements))
+    }
     if unknown := [name for name in change.elements if name.casefold() not in known]:
         raise InvalidInput(
             f"'{unknown[0]}' is not one of the key elements of '{edit.name}': {', '.join(known.values()) or 'it has none'}"
@@ -43,9 +45,15 @@ def update(edit: Edit, run_id: int, cluster: int, change: NotesChange) -> Cluste
     return ClusterNotes(**after)
 
 
-def carry_over(edit: Edit, parent_id: int, run_id: int, heirs: Mapping[int, int], merged: Collection[int]) -> None:
+def carry_over(
+    edit: Edit, parent_id: int, run_id: int, heirs: Mapping[int, int], merged: Collection[int]
+) -> None:
     """`heirs` gives each cluster's new number. Merged clusters take the notes of the first that has some."""
-    query = cluster_notes.select().where(cluster_notes.c.run_id == parent_id).order_by(cluster_notes.c.cluster.desc())
+    query = (
+        cluster_notes.select()
+        .where(cluster_notes.c.run_id == parent_id)
+        .order_by(cluster_notes.c.cluster.desc())
+    )
     rows = {
         heir: dict(row, run_id=run_id, cluster=heir)
         for row in edit.connection.execute(query).mappings()

@@ -18,7 +18,9 @@ _POINT = np.dtype([("id", "<i8"), ("x", "<u2"), ("y", "<u2")])
 _DESCRIBED = sa.select(*(column for column in maps.c if column.name != "points"))
 
 
-def add(edit: Edit, job_id: int, model: str, wanted: Filter | None, image_ids: Ids, places: NDArray[np.uint16]) -> int:
+def add(
+    edit: Edit, job_id: int, model: str, wanted: Filter | None, image_ids: Ids, places: NDArray[np.uint16]
+) -> int:
     """Once for a job, however often it is run."""
     map_id: int | None = edit.connection.scalar(sa.select(maps.c.id).where(maps.c.job_id == job_id))
     if map_id is None:

@@ -26,7 +26,9 @@ _OUTCOME = sa.case(
     (sa.func.coalesce(_SETTLED_AS, sa.func.max(_ACCEPTED)) == 0, "rejected"),
     else_="disputed",
 )
-_REASON = sa.func.coalesce(sa.func.max(sa.case((_SETTLES, verdicts.c.reason))), sa.func.min(verdicts.c.reason))
+_REASON = sa.func.coalesce(
+    sa.func.max(sa.case((_SETTLES, verdicts.c.reason))), sa.func.min(verdicts.c.reason)
+)
 
 
 def of_pass(run_id: int, by: Pass | None) -> sa.ColumnElement[bool]:
@@ -34,19 +36,36 @@ def of_pass(run_id: int, by: Pass | None) -> sa.ColumnElement[bool]:
     of_run = verdicts.c.run_id == run_id
     if by is None:
         return of_run
-    return of_run & (_SETTLES if by.round == SETTLEMENT else (verdicts.c.round == by.round) & (verdicts.c.reviewer == by.reviewer))
+    return of_run & (
+        _SETTLES
+        if by.round == SETTLEMENT
+        else (verdicts.c.round == by.round) & (verdicts.c.reviewer == by.reviewer)
+    )
 
 
 def of_images(run_id: int, by: Pass | None = None) -> sa.Subquery:
-    columns = (sa.func.min(verdicts.c.cluster).label("cluster"), _OUTCOME.label("outcome"), _REASON.label("reason"))
-    return sa.select(verdicts.c.image_id, *columns).where(of_pass(run_id, by)).group_by(verdicts.c.image_id).subquery()
+    columns = (
+        sa.func.min(verdicts.c.cluster).label("cluster"),
+        _OUTCOME.label("outcome"),
+        _REASON.label("reason"),
+    )
+    return (
+        sa.select(verdicts.c.image_id, *columns)
+        .where(of_pass(run_id, by))
+        .group_by(verdicts.c.image_id)
+        .subquery()
+    )
 
 
 def counts(view: View, run_id: int, by: Pass | None) -> list[tuple[int, Outcome, Reason | None, int]]:
     """The number of images for each cluster, outcome and reason."""
     judged = of_images(run_id, by)
     kind = (judged.c.cluster, judged.c.outcome, judged.c.reason)
-    query = sa.select(*kind, sa.func.count()).where(images.c.id == judged.c.image_id, view.visible).group_by(*kind)
+    query = (
+        sa.select(*kind, sa.func.count())
+        .where(images.c.id == judged.c.image_id, view.visible)
+        .group_by(*kind)
+    )
     return [tuple(row) for row in view.connection.execute(query)]
 
 
@@ -61,9 +80,14 @@ def paired_counts(view: View, run_id: int, a: Pass, b: Pass) -> dict[tuple[bool,
     other = sa.select(verdicts.c.image_id, verdicts.c.accepted).where(of_pass(run_id, b)).subquery()
     answers = (verdicts.c.accepted, other.c.accepted)
     query = sa.select(*answers, sa.func.count()).where(
-        of_pass(run_id, a), other.c.image_id == verdicts.c.image_id, images.c.id == verdicts.c.image_id, view.visible
+        of_pass(run_id, a),
+        other.c.image_id == verdicts.c.image_id,
+        images.c.id == verdicts.c.image_id,
+        view.visible,
     )
-    return {(first, second): count for first, second, count in view.connection.execute(query.group_by(*answers))}
+    return {
+        (first, second): count for first, second, count in view.connection.execute(query.group_by(*answers))
+    }
 
 
 def members(
@@ -79,10 +103,14 @@ def members(
 ) -> Page[ReviewedMember]:
     """Given a pass, only its own verdicts show, which is what keeps it blind."""
     own = (of_pass(run_id, by), verdicts.c.image_id == images.c.id)
-    its_outcome, its_reason = (sa.select(column).where(*own).correlate(images).scalar_subquery() for column in (_OUTCOME, _REASON))
+    its_outcome, its_reason = (
+        sa.select(column).where(*own).correlate(images).scalar_subquery() for column in (_OUTCOME, _REASON)
+    )
     place = (run_members.c.cluster, run_members.c.doubt_rank if order == "misfits" else run_members.c.rank)
     columns = (pictures.c.width, pictures.c.height, its_outcome.label("outcome"), its_reason.label("reason"))
-    query = runs.members_query(view, run_id, *runs.MEMBER, *columns, place[1].label("place")).join(pictures, runs.AS_CLUSTERED)
+    query = runs.members_query(view, run_id, *runs.MEMBER, *columns, place[1].label("place")).join(
+        pictures, runs.AS_CLUSTERED
+    )
     after = cursor_numbers(cursor or "0-0", 2)
     if cluster is None:
         query = query.where(sa.tuple_(*place) > tuple(after))
@@ -108,7 +136,9 @@ def every_judgement(view: View, run_id: int) -> Iterator[tuple[Member, Outcome, 
     """A member that nobody judged comes once, with None."""
     judged = of_images(run_id)
     columns = (judged.c.outcome, *(verdicts.c[name] for name in Judgement.model_fields))
-    query = runs.members_query(view, run_id, *runs.MEMBER, *columns).outerjoin(judged, judged.c.image_id == images.c.id)
+    query = runs.members_query(view, run_id, *runs.MEMBER, *columns).outerjoin(
+        judged, judged.c.image_id == images.c.id
+    )
     query = query.outerjoin(verdicts, of_pass(run_id, None) & (verdicts.c.image_id == images.c.id))
     for row in view.connection.execute(query.order_by(verdicts.c.reviewer, verdicts.c.round)):
         yield runs.member_from(row), row.outcome or "unreviewed", row.outcome and Judgement(**row._mapping)

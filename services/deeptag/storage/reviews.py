@@ -34,20 +34,35 @@ def record(edit: Edit, run_id: int, request: Verdicts) -> RecordedVerdicts:
         judged = sa.select(verdicts.c.image_id).where(outcomes.of_pass(run_id, by))
         query = runs.members_query(edit, run_id, images.c.id, run_members.c.cluster)
         query = query.where(run_members.c.cluster == request.accept_rest_of, images.c.id.not_in(judged))
-        rest = {image_id: cluster for image_id, cluster in edit.connection.execute(query) if image_id not in named}
+        rest = {
+            image_id: cluster for image_id, cluster in edit.connection.execute(query) if image_id not in named
+        }
     # An image has one settlement, whoever made it.
     withdrawn = named if request.settle else request.clear
-    edit.connection.execute(verdicts.delete().where(outcomes.of_pass(run_id, by), among(verdicts.c.image_id, withdrawn)))
+    edit.connection.execute(
+        verdicts.delete().where(outcomes.of_pass(run_id, by), among(verdicts.c.image_id, withdrawn))
+    )
     accepted = sorted({*request.accept, *rest})
-    store(edit, run_id, by, clusters | rest, dict.fromkeys(accepted) | dict.fromkeys(request.reject, request.reason))
-    return RecordedVerdicts(accepted=accepted, rejected=sorted(set(request.reject)), cleared=sorted(set(request.clear)))
+    store(
+        edit,
+        run_id,
+        by,
+        clusters | rest,
+        dict.fromkeys(accepted) | dict.fromkeys(request.reject, request.reason),
+    )
+    return RecordedVerdicts(
+        accepted=accepted, rejected=sorted(set(request.reject)), cleared=sorted(set(request.clear))
+    )
 
 
-def store(edit: Edit, run_id: int, by: Pass, clusters: Mapping[int, int], reasons: Mapping[int, Reason | None]) -> None:
+def store(
+    edit: Edit, run_id: int, by: Pass, clusters: Mapping[int, int], reasons: Mapping[int, Reason | None]
+) -> None:
     """By image id: why it is rejected, or None to accept it."""
     common = {"run_id": run_id, **by.model_dump(), "by": edit.scope.holder, "at": now()}
     rows = (
-        common | {"image_id": image_id, "cluster": clusters[image_id], "accepted": reason is None, "reason": reason}
+        common
+        | {"image_id": image_id, "cluster": clusters[image_id], "accepted": reason is None, "reason": reason}
         for image_id, reason in reasons.items()
     )
     for batch in batches(rows):
@@ -55,16 +70,23 @@ def store(edit: Edit, run_id: int, by: Pass, clusters: Mapping[int, int], reason
 
 
 def rejections_of(view: View, run_id: int, by: Pass) -> dict[int, Reason]:
-    query = sa.select(verdicts.c.image_id, verdicts.c.reason).where(outcomes.of_pass(run_id, by), ~verdicts.c.accepted)
+    query = sa.select(verdicts.c.image_id, verdicts.c.reason).where(
+        outcomes.of_pass(run_id, by), ~verdicts.c.accepted
+    )
     return dict(view.connection.execute(query).all())
 
 
 def carry_over(edit: Edit, parent_id: int, run_id: int, rehomed: Collection[int]) -> None:
     """Of the verdicts on `rehomed` images, only rejections that would hold in any cluster."""
     replaced = {"run_id": run_members.c.run_id, "cluster": run_members.c.cluster}
-    holds = ~among(verdicts.c.image_id, rehomed) | (~verdicts.c.accepted & (verdicts.c.reason != "does_not_fit"))
+    holds = ~among(verdicts.c.image_id, rehomed) | (
+        ~verdicts.c.accepted & (verdicts.c.reason != "does_not_fit")
+    )
     kept = sa.select(*(replaced.get(column.name, column) for column in verdicts.c)).where(
-        verdicts.c.run_id == parent_id, run_members.c.run_id == run_id, run_members.c.image_id == verdicts.c.image_id, holds
+        verdicts.c.run_id == parent_id,
+        run_members.c.run_id == run_id,
+        run_members.c.image_id == verdicts.c.image_id,
+        holds,
     )
     edit.connection.execute(verdicts.insert().from_select(list(verdicts.c), kept))
 
@@ -72,7 +94,9 @@ def carry_over(edit: Edit, parent_id: int, run_id: int, rehomed: Collection[int]
 def accepted_images(view: View, run_id: int) -> dict[int, list[int]]:
     """By cluster. An image whose picture has been replaced since was not the one judged, and is left out."""
     judged = outcomes.of_images(run_id)
-    query = runs.members_query(view, run_id, run_members.c.cluster, images.c.id).join(judged, judged.c.image_id == images.c.id)
+    query = runs.members_query(view, run_id, run_members.c.cluster, images.c.id).join(
+        judged, judged.c.image_id == images.c.id
+    )
     found: dict[int, list[int]] = {}
     for cluster, image_id in view.connection.execute(
         query.where(judged.c.outcome == "accepted", images.c.version == run_members.c.version)

@@ -14,7 +14,6 @@ from deeptag.core.errors import InvalidInput, NotFound
 from deeptag.core.fields import Page
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.images import STORED_PICTURE, StoredPicture
-from deeptag.storage.spaces import Space
 from deeptag.storage.statements import among, batches, cursor_numbers, insert_all, new_ids, now, page_of
 from deeptag.storage.tables import images, pictures, run_members, runs
 
@@ -62,8 +61,19 @@ def add(edit: Edit, job_id: int, new: NewRun, **lineage: int | str | None) -> Ru
     found = new.solution
     sizes = np.bincount(found.clusters)[1:]
     run_id = new_ids(edit.connection, runs)[0]
-    row = {"id": run_id, "collection_id": edit.id, "job_id": job_id, "model": new.model, "revision": new.revision}
-    row |= {"k": len(sizes), "inertia": found.inertia, "silhouette": found.silhouette, "sizes": sizes.tolist()}
+    row = {
+        "id": run_id,
+        "collection_id": edit.id,
+        "job_id": job_id,
+        "model": new.model,
+        "revision": new.revision,
+    }
+    row |= {
+        "k": len(sizes),
+        "inertia": found.inertia,
+        "silhouette": found.silhouette,
+        "sizes": sizes.tolist(),
+    }
     row |= {"settings": new.settings.model_dump(mode="json"), "created_at": now()}
     edit.connection.execute(runs.insert(), row | lineage)
     places = np.concatenate([np.arange(1, size + 1) for size in sizes])
@@ -106,7 +116,9 @@ def listed(view: View, condition: sa.ColumnElement[bool], limit: int | None = No
     if found and not view.scope.sees_restricted:
         restricted = sa.select(images.c.id).where(images.c.collection_id == view.id, images.c.restricted)
         place = (run_members.c.run_id, run_members.c.cluster)
-        hidden = sa.select(*place).where(run_members.c.run_id.in_(found), run_members.c.image_id.in_(restricted))
+        hidden = sa.select(*place).where(
+            run_members.c.run_id.in_(found), run_members.c.image_id.in_(restricted)
+        )
         for run_id, cluster in view.connection.execute(hidden):
             found[run_id].sizes[cluster - 1] -= 1
     return list(found.values())
@@ -144,7 +156,9 @@ def with_clusters(view: View, run_id: int, members_each: int | None) -> RunWithC
     sizes = sizes_now(view, run_id)
     clusters = []
     for number in range(1, run.k + 1):
-        query = members_query(view, run_id, *MEMBER).where(run_members.c.cluster == number).limit(members_each)
+        query = (
+            members_query(view, run_id, *MEMBER).where(run_members.c.cluster == number).limit(members_each)
+        )
         members = [member_from(row) for row in view.connection.execute(query)]
         clusters.append(Cluster(number=number, size=sizes.get(number, 0), members=members))
     return RunWithClusters(**vars(run), clusters=clusters)

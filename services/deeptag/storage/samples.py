@@ -19,12 +19,16 @@ from deeptag.storage.tables.workbench import sample_labels
 
 def drawn(view: View, run_id: int, size: int = SAMPLE_SIZE) -> dict[int, list[Member]]:
     """By cluster. The same for every caller and every call, less the images that are deleted or hidden."""
-    sizes = view.connection.execute(sa.select(runs_table.c.sizes).where(runs_table.c.id == run_id)).scalar_one()
+    sizes = view.connection.execute(
+        sa.select(runs_table.c.sizes).where(runs_table.c.id == run_id)
+    ).scalar_one()
     found = {}
     for cluster, count in enumerate(sizes, 1):
         # The legacy generator, whose stream NumPy promises never to change.
         ranks = (np.random.RandomState([run_id % 2**32, cluster]).permutation(count)[:size] + 1).tolist()
-        query = runs.members_query(view, run_id, *runs.MEMBER).where(run_members.c.cluster == cluster, run_members.c.rank.in_(ranks))
+        query = runs.members_query(view, run_id, *runs.MEMBER).where(
+            run_members.c.cluster == cluster, run_members.c.rank.in_(ranks)
+        )
         by_rank = {row.rank: runs.member_from(row) for row in view.connection.execute(query)}
         found[cluster] = [by_rank[rank] for rank in ranks if rank in by_rank]
     return found
@@ -40,8 +44,14 @@ def labels(view: View, run_id: int) -> dict[str, dict[int, str]]:
 
 
 def for_coder(view: View, run_id: int, reviewer: str | None) -> list[SampleMember]:
-    own: Mapping[int, str] = labels(view, run_id).get(reviewer_named(view, run_id, reviewer, sample_labels), {})
-    return [SampleMember(**vars(member), label=own.get(member.id)) for each in drawn(view, run_id).values() for member in each]
+    own: Mapping[int, str] = labels(view, run_id).get(
+        reviewer_named(view, run_id, reviewer, sample_labels), {}
+    )
+    return [
+        SampleMember(**vars(member), label=own.get(member.id))
+        for each in drawn(view, run_id).values()
+        for member in each
+    ]
 
 
 def label(edit: Edit, run_id: int, request: SampleLabels) -> None:
@@ -50,7 +60,11 @@ def label(edit: Edit, run_id: int, request: SampleLabels) -> None:
         raise InvalidInput(f"image {min(strangers)} is not in the random sample of run {run_id}")
     reviewer = reviewer_named(edit, run_id, request.reviewer, sample_labels)
     own = (sample_labels.c.run_id == run_id) & (sample_labels.c.reviewer == reviewer)
-    edit.connection.execute(sample_labels.delete().where(own, among(sample_labels.c.image_id, request.labels)))
+    edit.connection.execute(
+        sample_labels.delete().where(own, among(sample_labels.c.image_id, request.labels))
+    )
     common = {"run_id": run_id, "reviewer": reviewer, "by": edit.scope.holder, "at": now()}
-    rows = [common | {"image_id": image_id, "label": text} for image_id, text in request.labels.items() if text]
+    rows = [
+        common | {"image_id": image_id, "label": text} for image_id, text in request.labels.items() if text
+    ]
     upsert_all(edit.connection, sample_labels, rows)

@@ -25,9 +25,19 @@ def add(
     study_id: int | None = edit.connection.scalar(sa.select(studies.c.id).where(studies.c.job_id == job_id))
     if study_id is None:
         study_id = new_ids(edit.connection, studies)[0]
-        row: dict[str, Any] = {"id": study_id, "collection_id": edit.id, "job_id": job_id, "created_at": now()}
-        row |= {"request": request.model_dump(mode="json"), "elbows": [elbow.model_dump() for elbow in elbows]}
-        edit.connection.execute(studies.insert(), row | {"unavailable": [one.model_dump() for one in unavailable]})
+        row: dict[str, Any] = {
+            "id": study_id,
+            "collection_id": edit.id,
+            "job_id": job_id,
+            "created_at": now(),
+        }
+        row |= {
+            "request": request.model_dump(mode="json"),
+            "elbows": [elbow.model_dump() for elbow in elbows],
+        }
+        edit.connection.execute(
+            studies.insert(), row | {"unavailable": [one.model_dump() for one in unavailable]}
+        )
         for run in made:
             runs.add(edit, job_id, run, study_id=study_id)
     return study_id

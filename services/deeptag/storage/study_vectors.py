@@ -16,7 +16,9 @@ _OF_CURRENT_PICTURE = (study_vectors.c.image_id == tables.images.c.id) & (
 )
 
 
-def selected(view: View, model: str, revision: str, condition: sa.ColumnElement[bool]) -> Iterator[vectors.Block]:
+def selected(
+    view: View, model: str, revision: str, condition: sa.ColumnElement[bool]
+) -> Iterator[vectors.Block]:
     """In order of id, and from the collection's own vectors if it has them."""
     for space in spaces.spaces_of(view):
         if space.ready and (space.model, space.revision) == (model, revision):

@@ -78,7 +78,9 @@ def stored(view: View, space: Space, image_id: int) -> StoredVector:
 
 
 def count(view: View, space: Space, wanted: Filter | None) -> int:
-    return view.connection.execute(_selection(space, filtering.matching(view, wanted), sa.func.count())).scalar_one()  # type: ignore[no-any-return]
+    return view.connection.execute(
+        _selection(space, filtering.matching(view, wanted), sa.func.count())
+    ).scalar_one()  # type: ignore[no-any-return]
 
 
 def selected(view: View, space: Space, condition: sa.ColumnElement[bool]) -> Iterator[Block]:

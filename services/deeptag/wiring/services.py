@@ -13,10 +13,10 @@ from deeptag.clustering.service import ClusteringService
 from deeptag.core.errors import explained_error
 from deeptag.core.services import Search
 from deeptag.core.settings import Settings
+from deeptag.ingestion import study_vectors
 from deeptag.ingestion.import_sources import ImportSources
 from deeptag.ingestion.intake import Intake
 from deeptag.ingestion.remote import jobs as remote_jobs
-from deeptag.ingestion import study_vectors
 from deeptag.ingestion.service import IngestionService
 from deeptag.ingestion.sheets import jobs as sheet_jobs
 from deeptag.ingestion.tools import Tools
@@ -85,7 +85,9 @@ class Services:
         return service
 
     def clustering(self) -> ClusteringService:
-        service = ClusteringService(self.catalogue, self.blobs, self.computing, self.jobs, self.settings.scratch)
+        service = ClusteringService(
+            self.catalogue, self.blobs, self.computing, self.jobs, self.settings.scratch
+        )
         service.handle_jobs(self.runner)
         return service
 

@@ -23,7 +23,9 @@ def chosen(view: View, run: Run, choice: Choice, columns: int, cluster: int | No
     runs.require_clusters(run, cluster)
     numbers = [cluster] if cluster else range(1, run.k + 1)
     if len(numbers) * columns > MOST_TILES:
-        raise TooLarge(f"a collage holds at most {MOST_TILES:,} pictures; ask for fewer columns, or for one cluster")
+        raise TooLarge(
+            f"a collage holds at most {MOST_TILES:,} pictures; ask for fewer columns, or for one cluster"
+        )
     drawn = samples.drawn(view, run.id, columns) if choice == "random" else None
     rows = {}
     for number in numbers:
@@ -42,16 +44,22 @@ def draw(blobs: BlobStore, rows: Rows, columns: int, side: int, *, numbered: boo
 
     step, margin = side + _GAP, _MARGIN * numbered
     if max(len(rows), columns) * step > 60_000:
-        raise TooLarge("the collage would be too large for a JPEG; ask for smaller pictures, or for one cluster")
+        raise TooLarge(
+            "the collage would be too large for a JPEG; ask for smaller pictures, or for one cluster"
+        )
     sheet = Image.new("RGB", (margin + columns * step - _GAP, len(rows) * step - _GAP), "white")
     for row, (number, previews) in enumerate(rows.items()):
         if numbered:
-            ImageDraw.Draw(sheet).text((margin / 2, row * step + side / 2), str(number), "black", font_size=16, anchor="mm")
+            ImageDraw.Draw(sheet).text(
+                (margin / 2, row * step + side / 2), str(number), "black", font_size=16, anchor="mm"
+            )
         for column, preview in enumerate(previews):
             if preview:
                 picture = Image.open(io.BytesIO(blobs.get("previews", preview)), formats=["JPEG"])
                 picture.draft("RGB", (side, side))
-                sheet.paste(ImageOps.pad(picture, (side, side), color="#f1efea"), (margin + column * step, row * step))
+                sheet.paste(
+                    ImageOps.pad(picture, (side, side), color="#f1efea"), (margin + column * step, row * step)
+                )
     jpeg = io.BytesIO()
     sheet.save(jpeg, "JPEG", quality=82)
     return jpeg.getvalue()

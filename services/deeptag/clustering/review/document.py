@@ -40,10 +40,14 @@ def as_html(blobs: BlobStore, held: Contents, choice: collages.Choice) -> Iterat
         previews = held.pictures[run_id][cluster]
         if not any(previews):
             return None
-        return base64.b64encode(collages.draw(blobs, {cluster: previews}, held.columns, _SIDE, numbered=False)).decode()
+        return base64.b64encode(
+            collages.draw(blobs, {cluster: previews}, held.columns, _SIDE, numbered=False)
+        ).decode()
 
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "templates"), autoescape=True, undefined=jinja2.StrictUndefined
+        loader=jinja2.PackageLoader(__package__, "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
     )
     templates.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
     templates.filters["decimal"] = lambda number: "–" if number is None else f"{number:.2f}"

@@ -44,7 +44,9 @@ def record(edit: Edit, run_id: int, request: FolderReview) -> RecordedFolders:
     files = list(_pictures(request.paths))
     members = [(file.image_id, file) for file in files if file.image_id and file.image_id in clusters]
     if not members:
-        raise InvalidInput(f"none of the files is a member of run {run_id}; an export names them `<stem>__<id>.<ext>`")
+        raise InvalidInput(
+            f"none of the files is a member of run {run_id}; an export names them `<stem>__<id>.<ext>`"
+        )
     moved = _moved(members, clusters, run_id)
     by = Pass(reviewer=reviews.reviewer_named(edit, run_id, request.reviewer), round=request.round)
     earlier = reviews.rejections_of(edit, run_id, by)
@@ -66,7 +68,9 @@ def record(edit: Edit, run_id: int, request: FolderReview) -> RecordedFolders:
 
 def _pictures(paths: Iterable[str]) -> Iterator[_File]:
     for path in (PurePosixPath(text.replace("\\", "/")) for text in paths):
-        if path.suffix.lower() in IMAGE_SUFFIXES and not any(part.startswith(_SYSTEM_NAMES) for part in path.parts):
+        if path.suffix.lower() in IMAGE_SUFFIXES and not any(
+            part.startswith(_SYSTEM_NAMES) for part in path.parts
+        ):
             named = _MEMBER_NAME.fullmatch(path.stem)
             yield _File(path, int(named[1]) if named else None)
 
@@ -85,7 +89,9 @@ def _moved(members: Sequence[tuple[int, _File]], clusters: Mapping[int, int], ru
     numbers = _cluster_numbers(owners)
     moved = {file for cluster, file in kept if numbers[file.folders[0]] != cluster}
     if len(moved) > len(kept) / 2:
-        raise InvalidInput(f"most files lie in another cluster's folder than their own; is this an export of run {run_id}?")
+        raise InvalidInput(
+            f"most files lie in another cluster's folder than their own; is this an export of run {run_id}?"
+        )
     return moved
 
 

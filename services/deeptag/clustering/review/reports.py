@@ -31,11 +31,17 @@ _MOST_PASSES_PAIRED = 20
 def of_run(view: View, run: Run, by: Pass | None = None) -> RunReview:
     """Given a pass, only its own verdicts count."""
     sizes, notes = runs.sizes_now(view, run.id), cluster_notes.of_run(view, run.id)
-    counts: dict[int, list[tuple[Outcome, Reason | None, int]]] = {number: [] for number in range(1, run.k + 1)}
+    counts: dict[int, list[tuple[Outcome, Reason | None, int]]] = {
+        number: [] for number in range(1, run.k + 1)
+    }
     for number, outcome, reason, count in outcomes.counts(view, run.id, by):
         counts[number].append((outcome, reason, count))
     clusters = [
-        ClusterReview(number=number, **vars(notes.get(number, ClusterNotes())), **vars(_tally(sizes.get(number, 0), own)))
+        ClusterReview(
+            number=number,
+            **vars(notes.get(number, ClusterNotes())),
+            **vars(_tally(sizes.get(number, 0), own)),
+        )
         for number, own in counts.items()
     ]
     passes = outcomes.passes(view, run.id)
@@ -63,9 +69,16 @@ def compare(view: View, study_id: int | None, run_ids: Sequence[int]) -> Compari
     if len(run_ids) > _MOST_RUNS_COMPARED:
         raise InvalidInput(f"at most {_MOST_RUNS_COMPARED} runs can be compared")
     study = None if study_id is None else studies.get(view, study_id)
-    compared = {run.id: run for run in (*(study.runs if study else ()), *(runs.get(view, run_id) for run_id in run_ids))}
+    compared = {
+        run.id: run
+        for run in (*(study.runs if study else ()), *(runs.get(view, run_id) for run_id in run_ids))
+    }
     solutions = [of_run(view, run) for run in compared.values()]
-    finished = {one.run.id: one.cluster_rates.mean for one in solutions if one.cluster_rates and one.reviewed == one.size}
+    finished = {
+        one.run.id: one.cluster_rates.mean
+        for one in solutions
+        if one.cluster_rates and one.reviewed == one.size
+    }
     consistencies = {one.run.id: one.consistency for one in solutions}
     return Comparison(
         study=study,

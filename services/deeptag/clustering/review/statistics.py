@@ -45,7 +45,9 @@ def consistency(samples: Mapping[int, Sequence[int]], labels: Mapping[str, Mappi
         counts = Counter((by_a[image].casefold(), by_b[image].casefold()) for image in both)
         agreements.append(agreement(Pass(reviewer=a, round=1), Pass(reviewer=b, round=1), counts))
     overall = None if None in shares else spread(shares)
-    return Consistency(clusters=clusters, overall=overall, agreements=[found for found in agreements if found])
+    return Consistency(
+        clusters=clusters, overall=overall, agreements=[found for found in agreements if found]
+    )
 
 
 def chosen(solutions: Mapping[int, Consistency]) -> int | None:
@@ -61,11 +63,17 @@ def chosen(solutions: Mapping[int, Consistency]) -> int | None:
 def differences(solutions: Mapping[int, Consistency]) -> list[Difference]:
     """A z-test for each pair. The clusters are fixed, and the samples drawn from them are what varies."""
     estimates = sorted(
-        ((found.overall.mean, _variance(found), run_id) for run_id, found in solutions.items() if found.overall),
+        (
+            (found.overall.mean, _variance(found), run_id)
+            for run_id, found in solutions.items()
+            if found.overall
+        ),
         key=lambda estimate: -estimate[0],
     )
     found = [
-        Difference(a=a, b=b, difference=high - low, p_value=math.erfc((high - low) / math.sqrt(2 * (of_a + of_b))))
+        Difference(
+            a=a, b=b, difference=high - low, p_value=math.erfc((high - low) / math.sqrt(2 * (of_a + of_b)))
+        )
         for (high, of_a, a), (low, of_b, b) in itertools.combinations(estimates, 2)
     ]
     corrected = 0.0
@@ -74,7 +82,9 @@ def differences(solutions: Mapping[int, Consistency]) -> list[Difference]:
     return found
 
 
-def _of_cluster(number: int, sample: Sequence[int], labels: Mapping[str, Mapping[int, str]]) -> ClusterConsistency:
+def _of_cluster(
+    number: int, sample: Sequence[int], labels: Mapping[str, Mapping[int, str]]
+) -> ClusterConsistency:
     given = [[own[image] for image in sample if image in own] for own in labels.values()]
     finished = [Counter(map(str.casefold, own)) for own in given if own and len(own) == len(sample)]
     every = list(itertools.chain(*given))

@@ -23,7 +23,12 @@ def of_verdicts(view: View, run: Run) -> Table:
         row: list[Cell] = [run.id, member.cluster, notes.get(member.cluster, ClusterNotes()).name]
         row += [member.id, member.version, member.filename, member.external_id, outcome]
         if judged:
-            row += [judged.reviewer, judged.round, "accepted" if judged.accepted else "rejected", judged.reason]
+            row += [
+                judged.reviewer,
+                judged.round,
+                "accepted" if judged.accepted else "rejected",
+                judged.reason,
+            ]
             row += [judged.by, judged.at.isoformat(timespec="seconds")]
         rows.append(row if judged else row + [None] * len(_OF_VERDICT))
     return Table((*_OF_IMAGE, *_OF_VERDICT), rows)
@@ -38,7 +43,15 @@ def of_clusters(comparison: Comparison) -> Table:
             run, rates = solution.run, solution.cluster_rates
             for cluster, sample in zip(solution.clusters, solution.consistency.clusters, strict=True):
                 yield [
-                    *(run.id, run.model, run.k, run.silhouette, cluster.number, cluster.name, cluster.description),
+                    *(
+                        run.id,
+                        run.model,
+                        run.k,
+                        run.silhouette,
+                        cluster.number,
+                        cluster.name,
+                        cluster.description,
+                    ),
                     *(getattr(cluster, count) for count in _COUNTS),
                     *(cluster.reasons.get(reason, 0) for reason in get_args(Reason)),
                     *((rates.minimum, rates.maximum, rates.mean) if rates else (None, None, None)),
@@ -46,6 +59,16 @@ def of_clusters(comparison: Comparison) -> Table:
                     *(cluster.elements.get(name) for name in elements),
                 ]
 
-    header = ["run", "model", "k", "silhouette", "cluster", "name", "description", *_COUNTS, *get_args(Reason)]
+    header = [
+        "run",
+        "model",
+        "k",
+        "silhouette",
+        "cluster",
+        "name",
+        "description",
+        *_COUNTS,
+        *get_args(Reason),
+    ]
     header += ["run_minimum_rate", "run_maximum_rate", "run_mean_rate", "consistency", "sample_label"]
     return Table([*header, *(f"element:{name}" for name in elements)], rows())

@@ -76,7 +76,9 @@ def derive_run(services: Services, caller: Caller, run_id: PathId, step: Derivat
     with services.catalogue.view_of(caller, tables.runs, run_id) as view:
         caller.require("curate")
         derivation.check(view, run_id, step)
-    return services.jobs.start(caller, view.id, derivation.DERIVATION, derivation.RunDerivation(run_id=run_id, step=step))
+    return services.jobs.start(
+        caller, view.id, derivation.DERIVATION, derivation.RunDerivation(run_id=run_id, step=step)
+    )
 
 
 @router.get("/runs/{run_id}/export.zip", **binary("application/zip"))

@@ -22,7 +22,9 @@ def make_map(services: Services, caller: Caller, name: Name, request: MapRequest
 
 
 @router.get("/collections/{name}/maps")
-def list_maps(services: Services, caller: Caller, name: Name, cursor: Cursor = None, limit: Limit = 100) -> Page[Map]:
+def list_maps(
+    services: Services, caller: Caller, name: Name, cursor: Cursor = None, limit: Limit = 100
+) -> Page[Map]:
     """Newest first."""
     with services.catalogue.view(caller, name) as view:
         return maps.page(view, cursor, limit)

@@ -18,12 +18,19 @@ from deeptag.storage.catalogue import View
 router = router_for("Reviews")
 
 _REVIEW = "/runs/{run_id}/review"
-_Reviewer = Annotated[Words | None, Query(description="Only this reviewer's verdicts; the key holder's if just `round` is given.")]
-_Round = Annotated[Round | None, Query(description="Only this pass of hers; the first if just `reviewer` is given.")]
+_Reviewer = Annotated[
+    Words | None,
+    Query(description="Only this reviewer's verdicts; the key holder's if just `round` is given."),
+]
+_Round = Annotated[
+    Round | None, Query(description="Only this pass of hers; the first if just `reviewer` is given.")
+]
 
 
 @router.get(_REVIEW)
-def get_review(services: Services, caller: Caller, run_id: PathId, reviewer: _Reviewer = None, round: _Round = None) -> RunReview:
+def get_review(
+    services: Services, caller: Caller, run_id: PathId, reviewer: _Reviewer = None, round: _Round = None
+) -> RunReview:
     """Notes and rejections for each cluster, agreement between passes, and consistency."""
     with services.catalogue.view_of(caller, tables.runs, run_id) as view:
         return reports.of_run(view, runs.get(view, run_id), _pass(view, run_id, reviewer, round))
@@ -35,7 +42,9 @@ def list_reviewed_members(
     caller: Caller,
     run_id: PathId,
     cluster: OneCluster = None,
-    order: Annotated[MemberOrder, Query(description="Likely misfits first, or the nearest to the centre.")] = "misfits",
+    order: Annotated[
+        MemberOrder, Query(description="Likely misfits first, or the nearest to the centre.")
+    ] = "misfits",
     outcome: Annotated[Outcome | None, Query(description="Only members with this outcome.")] = None,
     reviewer: _Reviewer = None,
     round: _Round = None,
@@ -46,7 +55,9 @@ def list_reviewed_members(
     with services.catalogue.view_of(caller, tables.runs, run_id) as view:
         runs.require_clusters(runs.get(view, run_id), cluster)
         by = _pass(view, run_id, reviewer, round)
-        return outcomes.members(view, run_id, by, cluster=cluster, order=order, outcome=outcome, cursor=cursor, limit=limit)
+        return outcomes.members(
+            view, run_id, by, cluster=cluster, order=order, outcome=outcome, cursor=cursor, limit=limit
+        )
 
 
 @router.get(f"{_REVIEW}/disagreements")
@@ -62,7 +73,9 @@ def list_disagreements(
 def export_review(services: Services, caller: Caller, run_id: PathId, form: TableForm) -> Response:
     """A row for each verdict, and one for each member that has none."""
     with services.catalogue.view_of(caller, tables.runs, run_id) as view:
-        return table_download(review_tables.of_verdicts(view, runs.get(view, run_id)), form, f"review-{run_id}")
+        return table_download(
+            review_tables.of_verdicts(view, runs.get(view, run_id)), form, f"review-{run_id}"
+        )
 
 
 @router.get("/runs/{run_id}/tags")
@@ -70,7 +83,9 @@ def count_run_tags(
     services: Services,
     caller: Caller,
     run_id: PathId,
-    most: Annotated[int, Query(ge=1, le=10_000, description="How many tags, for the run and for each cluster.")] = 20,
+    most: Annotated[
+        int, Query(ge=1, le=10_000, description="How many tags, for the run and for each cluster.")
+    ] = 20,
 ) -> TagFrequencies:
     """The commonest tags among the members."""
     with services.catalogue.view_of(caller, tables.runs, run_id) as view:
@@ -82,7 +97,9 @@ def get_collage(
     services: Services,
     caller: Caller,
     run_id: PathId,
-    members: Annotated[collages.Choice, Query(description="The nearest to the centre, or random ones.")] = "central",
+    members: Annotated[
+        collages.Choice, Query(description="The nearest to the centre, or random ones.")
+    ] = "central",
     columns: Annotated[int, Query(ge=1, le=50, description="Pictures in a row.")] = 10,
     size: Annotated[int, Query(ge=16, le=256, description="The side of each picture.")] = 128,
     cluster: OneCluster = None,

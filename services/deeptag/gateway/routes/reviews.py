@@ -47,28 +47,36 @@ def set_review_scheme(services: Services, caller: Caller, name: Name, scheme: Re
 
 
 @router.patch(_CLUSTER)
-def describe_cluster(services: Services, caller: Caller, run_id: PathId, cluster: _Number, change: NotesChange) -> ClusterNotes:
+def describe_cluster(
+    services: Services, caller: Caller, run_id: PathId, cluster: _Number, change: NotesChange
+) -> ClusterNotes:
     """Names and describes a cluster, and notes its key elements."""
     with services.catalogue.edit_of(caller, tables.runs, run_id) as edit:
         return cluster_notes.update(edit, run_id, cluster, change)
 
 
 @router.post(f"{_CLUSTER}/tag")
-def tag_cluster(services: Services, caller: Caller, run_id: PathId, cluster: _Number, request: ClusterTag) -> Retagged:
+def tag_cluster(
+    services: Services, caller: Caller, run_id: PathId, cluster: _Number, request: ClusterTag
+) -> Retagged:
     """Gives a tag to the cluster's accepted images, in one step that can be undone."""
     with services.catalogue.edit_of(caller, tables.runs, run_id) as edit:
         return reviews.tag_cluster(edit, run_id, cluster, request.tag)
 
 
 @router.post("/runs/{run_id}/review/verdicts")
-def record_verdicts(services: Services, caller: Caller, run_id: PathId, request: Verdicts) -> RecordedVerdicts:
+def record_verdicts(
+    services: Services, caller: Caller, run_id: PathId, request: Verdicts
+) -> RecordedVerdicts:
     """Accepts and rejects members in one reviewer's pass, or settles disagreements. A new verdict replaces the old."""
     with services.catalogue.edit_of(caller, tables.runs, run_id) as edit:
         return reviews.record(edit, run_id, request)
 
 
 @router.post("/runs/{run_id}/review/folders")
-def record_folders(services: Services, caller: Caller, run_id: PathId, request: FolderReview) -> RecordedFolders:
+def record_folders(
+    services: Services, caller: Caller, run_id: PathId, request: FolderReview
+) -> RecordedFolders:
     """Reads a review from an export's file paths: those in a `rejected` folder are rejected, the others accepted."""
     with services.catalogue.edit_of(caller, tables.runs, run_id) as edit:
         return folders.record(edit, run_id, request)
@@ -79,7 +87,9 @@ def list_sample(
     services: Services,
     caller: Caller,
     run_id: PathId,
-    reviewer: Annotated[Words | None, Query(description="Whose labels to show; the key holder's if omitted.")] = None,
+    reviewer: Annotated[
+        Words | None, Query(description="Whose labels to show; the key holder's if omitted.")
+    ] = None,
     cursor: Cursor = None,
     limit: Limit = 1000,
 ) -> Page[SampleMember]:

@@ -10,7 +10,17 @@ from deeptag.core.fields import Id, Page
 from deeptag.core.jobs import Job
 from deeptag.core.review_reports import Comparison
 from deeptag.core.studies import Study, StudyRequest
-from deeptag.gateway.parameters import Caller, Cursor, Limit, Name, PathId, Services, binary, download, router_for
+from deeptag.gateway.parameters import (
+    Caller,
+    Cursor,
+    Limit,
+    Name,
+    PathId,
+    Services,
+    binary,
+    download,
+    router_for,
+)
 from deeptag.gateway.tables import TABLE, TableForm, table_download
 from deeptag.storage import studies
 from deeptag.storage.tables import workbench
@@ -29,7 +39,9 @@ def start_study(services: Services, caller: Caller, name: Name, request: StudyRe
 
 
 @router.get("/collections/{name}/studies")
-def list_studies(services: Services, caller: Caller, name: Name, cursor: Cursor = None, limit: Limit = 100) -> Page[Study]:
+def list_studies(
+    services: Services, caller: Caller, name: Name, cursor: Cursor = None, limit: Limit = 100
+) -> Page[Study]:
     """Oldest first."""
     with services.catalogue.view(caller, name) as view:
         return studies.page(view, cursor, limit)

@@ -3,10 +3,9 @@ from typing import Annotated
 from fastapi import Query
 
 from deeptag.clustering import tag_audit
-from deeptag.core.jobs import Job
-from deeptag.core.tagging import TagAudit
 from deeptag.core.fields import Page
 from deeptag.core.filters import Filter
+from deeptag.core.jobs import Job
 from deeptag.core.tagging import (
     Action,
     ImageCount,
@@ -16,6 +15,7 @@ from deeptag.core.tagging import (
     Status,
     Suggestion,
     SuggestionDecisions,
+    TagAudit,
 )
 from deeptag.gateway.forms import json_field, validated
 from deeptag.gateway.paging import paged

@@ -93,5 +93,9 @@ def _resources(resources: bytes) -> Iterator[tuple[int, bytes, bytes]]:
         length = int.from_bytes(resources[named : named + 4])
         if named + 4 + length > len(resources):
             raise Damaged("a Photoshop resource is cut short")
-        yield int.from_bytes(resources[at + 4 : at + 6]), resources[at:named], resources[named + 4 : named + 4 + length]
+        yield (
+            int.from_bytes(resources[at + 4 : at + 6]),
+            resources[at:named],
+            resources[named + 4 : named + 4 + length],
+        )
         at = named + 4 + length + length % 2

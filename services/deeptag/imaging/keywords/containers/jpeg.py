@@ -41,7 +41,10 @@ def splices(file: BinaryIO, rewrite: Rewrite) -> list[Splice]:
         raise Damaged("its XMP does not fit one JPEG segment")
     resources = rewrite("photoshop", b"".join(_payloads(segments, _PHOTOSHOP)))
     step = _SEGMENT_BYTES - len(_PHOTOSHOP)
-    added = [_XMP + packet, *(_PHOTOSHOP + resources[at : at + step] for at in range(0, len(resources), step))]
+    added = [
+        _XMP + packet,
+        *(_PHOTOSHOP + resources[at : at + step] for at in range(0, len(resources), step)),
+    ]
     place = next((segment.start for segment in segments if not segment.content.startswith(_LEADING)), 2)
     return [Splice(place, place, b"".join(map(_packed, added))), *_removals(segments)]
 

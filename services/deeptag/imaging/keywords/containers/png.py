@@ -21,7 +21,9 @@ def blocks(file: BinaryIO) -> Iterator[Block]:
 
 def splices(file: BinaryIO, rewrite: Rewrite) -> list[Splice]:
     found = list(_found(file))
-    made = [Splice(start, end, _chunk(block.kind, rewrite(block.kind, block.data))) for start, end, block in found]
+    made = [
+        Splice(start, end, _chunk(block.kind, rewrite(block.kind, block.data))) for start, end, block in found
+    ]
     if not any(block.kind == "xmp" for _, _, block in found):
         made.append(Splice(_HEADER_END, _HEADER_END, _chunk("xmp", rewrite("xmp", None))))
     return made
