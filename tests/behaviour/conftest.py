@@ -28,7 +28,7 @@ def gateway(mode, tmp_path_factory):
     # Two of each, so that every test also shows that replicas agree.
     replicas = {"ingestion": 2, "search": 2, "clustering": 2}
     deployment = (
-        Stack(data, replicas, settings, ("dinov2-small", "resnet50"))
+        Stack(data, replicas, settings, ("dinov2-small", "resnet50", "siglip2-base"))
         if mode == "cluster"
         else server(data, **settings)
     )

@@ -89,7 +89,8 @@ def review_lines(review: RunReview) -> Iterator[str]:
     yield from table(
         ["cluster", "name", "images", "reviewed", "rejected", "rate", "consistency"], rows, empty=""
     )
-    yield f"{review.reviewed:,} of {review.size:,} reviewed, {review.rejected:,} rejected ({percent(review.rejection_rate)})."
+    rate = percent(review.rejection_rate)
+    yield f"{review.reviewed:,} of {review.size:,} reviewed, {review.rejected:,} rejected ({rate})."
     if rates := review.cluster_rates:
         yield f"By cluster: least {percent(rates.minimum)}, most {percent(rates.maximum)}, mean {percent(rates.mean)}."
     if review.reasons:

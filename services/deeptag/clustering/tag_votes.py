@@ -21,6 +21,7 @@ _TEMPERATURE = 0.1
 _VISIBLE_SUPPORT = 0.35
 _DOUBTFUL_BELOW = 0.35
 _MISSING_ABOVE = 0.7
+_CLOSENESS_SLACK = 0.05
 _SINGLE_VALUED_SHARE = 0.95
 
 
@@ -113,9 +114,8 @@ def _missing(support: Any, held: Any, closeness: Vectors, judged: Any) -> Iterat
     """Only for an image about as near its neighbours as the tag's holders are; any image has some nearest."""
     by_tag, lacking = held.tocsc(), (support - support * held).tocsc()
     for tag in np.flatnonzero(judged).tolist():
-        near_enough = np.quantile(
-            closeness[by_tag.indices[by_tag.indptr[tag] : by_tag.indptr[tag + 1]]], 0.05
-        )
+        holders = by_tag.indices[by_tag.indptr[tag] : by_tag.indptr[tag + 1]]
+        near_enough = np.quantile(closeness[holders], 0.05) - _CLOSENESS_SLACK
         column = slice(lacking.indptr[tag], lacking.indptr[tag + 1])
         rows, scores = lacking.indices[column], lacking.data[column].clip(max=1)
         kept = (scores >= _MISSING_ABOVE) & (closeness[rows] >= near_enough)

@@ -182,7 +182,10 @@ class IngestionService:
                 made
                 if isinstance(made, DeepTagError)
                 else Uploaded(
-                    **vars(images.get(view, made.image_id)), outcome=made.outcome, duplicates=duplicates
+                    **vars(images.get(view, made.image_id)),
+                    outcome=made.outcome,
+                    duplicates=duplicates,
+                    warnings=list(made.warnings),
                 )
                 for made, duplicates in outcomes
             ]

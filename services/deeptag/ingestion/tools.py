@@ -1,13 +1,14 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from deeptag.core.duplicates import Pair
 from deeptag.core.settings import Settings
 from deeptag.ingestion.import_sources import ImportSources
 from deeptag.ingestion.intake import Intake
 from deeptag.jobs.dispatch import JobQueue
 from deeptag.jobs.embedding import FileEmbedder
 from deeptag.storage.blobs import BlobStore
-from deeptag.storage.catalogue import Catalogue
+from deeptag.storage.catalogue import Catalogue, View
 
 
 @dataclass(frozen=True)
@@ -23,3 +24,4 @@ class Tools:
     sources: ImportSources
     every: Callable[[float, Callable[[], object]], None]
     """Repeats a chore, in seconds, for as long as a server runs."""
+    duplicate_pairs: Callable[[View], Sequence[Pair]]

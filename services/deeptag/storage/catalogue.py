@@ -19,7 +19,8 @@ from deeptag.storage.migrations import is_current
 from deeptag.storage.statements import insert_all, json_list
 from deeptag.storage.tables import changes, collections, images, jobs, spaces
 
-ChangeKind = Literal["embedded", "edited", "deleted", "fingerprinted"]
+ChangeKind = Literal["embedded", "edited", "deleted", "fingerprinted", "restricted", "deleted-restricted"]
+"""The last two tell the change feed when an image went, for keys that do not see restricted ones."""
 
 _BY_KEY = {
     kind: collections.select().where(column == sa.bindparam("key"))

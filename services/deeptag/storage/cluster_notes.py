@@ -34,9 +34,8 @@ def update(edit: Edit, run_id: int, cluster: int, change: NotesChange) -> Cluste
         name.casefold(): name for name in (*before.elements, *(one.name for one in scheme(edit).elements))
     }
     if unknown := [name for name in change.elements if name.casefold() not in known]:
-        raise InvalidInput(
-            f"'{unknown[0]}' is not one of the key elements of '{edit.name}': {', '.join(known.values()) or 'it has none'}"
-        )
+        listed = ", ".join(known.values()) or "it has none"
+        raise InvalidInput(f"'{unknown[0]}' is not one of the key elements of '{edit.name}': {listed}")
     elements = before.elements | {known[name.casefold()]: value for name, value in change.elements.items()}
     after = before.model_dump() | change.model_dump(exclude_unset=True)
     after["elements"] = {name: value for name, value in elements.items() if value}

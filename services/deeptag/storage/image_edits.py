@@ -28,6 +28,7 @@ def update(edit: Edit, image_id: int, change: ImageChange) -> Image:
         if not edit.scope.sees_restricted:
             raise Forbidden("only a key that sees restricted images may restrict one")
         edit.connection.execute(this.values(restricted=change.restricted))
+        edit.note("restricted", [image_id] if change.restricted and not image.restricted else [])
     edit.note("edited", [image_id])
     return images.get(edit, image_id)
 
@@ -36,7 +37,9 @@ def delete(edit: Edit, image_id: int) -> None:
     picture = images.picture(edit, image_id)
     if picture.source and picture.stamp:
         placements.remember_deleted(edit, {picture.source: picture.stamp})
-    edit.connection.execute(tables.images.delete().where(tables.images.c.id == image_id))
+    removal = tables.images.delete().where(tables.images.c.id == image_id)
+    if edit.connection.scalar(removal.returning(tables.images.c.restricted)):
+        edit.note("deleted-restricted", [image_id])
     edit.note("deleted", [image_id])
 
 

@@ -25,6 +25,7 @@ from deeptag.jobs.embedding import FileEmbedder
 from deeptag.jobs.embedding_tasks import EmbedderRecipe
 from deeptag.jobs.running import JobRunner
 from deeptag.jobs.workers import WorkerPool
+from deeptag.search.duplicates.report import report_of
 from deeptag.search.duplicates.verifier import Verifier
 from deeptag.search.indexes import Indexes
 from deeptag.search.query_pictures import QueryPictures
@@ -64,7 +65,15 @@ class Services:
         intake = Intake(self.catalogue, self.blobs, embedder, self.jobs, search)
         sources = ImportSources(self.settings, self.blobs)
         tools = Tools(
-            self.settings, self.catalogue, self.blobs, self.jobs, embedder, intake, sources, self.every
+            self.settings,
+            self.catalogue,
+            self.blobs,
+            self.jobs,
+            embedder,
+            intake,
+            sources,
+            self.every,
+            lambda view: report_of(view, view).pairs,
         )
         for area in (remote_jobs, sheet_jobs, study_vectors):
             area.handle_jobs(self.runner, tools)

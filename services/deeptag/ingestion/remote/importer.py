@@ -105,6 +105,7 @@ class RemoteImporter:
                     if file.earlier and file.earlier.source != image.source:
                         with job.edit() as edit:
                             fetched.readdress(edit, made.image_id, image.source, image.stamp)
+                    result.warnings += map(image.failure, made.warnings)
                     tally.count(image, made.image_id, made.outcome, flagged=bool(duplicates))
                 job.advance(0)
 
