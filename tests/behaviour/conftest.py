@@ -11,6 +11,7 @@ from deeptag.client import Client, ImportResult
 from stack.deployment import Stack
 from tests.photos import save_vectors
 from tests.processes import KEY, server
+from tests.sites import ALLOWED, Site
 
 LIMITS = {"max_upload_bytes": "8MiB", "max_pixels": 20_000_000}
 
@@ -24,7 +25,7 @@ class Gateway:
 @pytest.fixture(scope="session")
 def gateway(mode, tmp_path_factory):
     data, root = tmp_path_factory.mktemp("data"), tmp_path_factory.mktemp("import-root")
-    settings = {"api_key": KEY, "import_roots": root, **LIMITS}
+    settings = {"api_key": KEY, "import_roots": root, "fetch_allowed_hosts": ALLOWED, **LIMITS}
     # Two of each, so that every test also shows that replicas agree.
     replicas = {"ingestion": 2, "search": 2, "clustering": 2}
     deployment = (
@@ -81,3 +82,9 @@ def load(client, collection, tmp_path):
 @pytest.fixture
 def ids(client, collection):
     return lambda wanted=None: [image.id for image in client.images(collection, wanted)]
+
+
+@pytest.fixture
+def site():
+    with Site() as running:
+        yield running

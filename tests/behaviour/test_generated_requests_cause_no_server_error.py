@@ -10,6 +10,8 @@ from tests.processes import KEY
 
 # These would pull the ground from under the others.
 LEFT_OUT = ["delete_collection", "delete_image"]
+# Generated URLs would make the server look up, and call, hosts that are not the tests' own.
+CALLING_OUT = ["import_urls", "import_iiif", "import_iiif_file", "import_commons", "add_webhook"]
 CHECKS = [checks.not_a_server_error, checks.status_code_conformance, checks.response_schema_conformance]
 EXAMPLES = 10
 
@@ -33,7 +35,9 @@ def real_ids(client, tmp_path_factory):
 
 
 def test_no_request_gets_a_500_or_an_undocumented_answer(api, gateway, real_ids):
-    operations = [found.ok() for found in api.exclude(operation_id=LEFT_OUT).get_all_operations()]
+    operations = [
+        found.ok() for found in api.exclude(operation_id=LEFT_OUT + CALLING_OUT).get_all_operations()
+    ]
     assert len(operations) > 45
     statuses = set()
     for operation in operations:

@@ -18,4 +18,4 @@ def readdress(edit: Edit, image_id: int, source: str, stamp: str) -> None:
 
 def sources_by_stamp(view: View, prefix: str) -> dict[str, str]:
     query = sa.select(images.c.stamp, images.c.source).where(view.visible, images.c.stamp.startswith(prefix))
-    return {stamp: source for stamp, source in view.connection.execute(query)}
+    return dict(view.connection.execute(query).all())

@@ -127,6 +127,13 @@ class Fetcher:
             raise TryLater(f"the answer from {url.host} broke off, or is not HTTP") from None
 
 
+def check_destination(settings: Settings, url: str) -> None:
+    """To refuse a URL when it is stored. It opens no connection, and every later one is checked again."""
+    parsed = _parsed(url)
+    port = parsed.port or (443 if parsed.scheme == "https" else 80)
+    AddressRule(settings.fetch_allowed_hosts).addresses(parsed.raw_host.decode(), port)
+
+
 @cache
 def _certificates() -> ssl.SSLContext:
     """The system's authorities, among which a museum's own may be, and certifi's."""

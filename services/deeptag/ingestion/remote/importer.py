@@ -1,6 +1,7 @@
 """Taking in images that lie at URLs: a few downloads at once, and none of what is already stored."""
 
 import hashlib
+import itertools
 import tempfile
 import threading
 from collections import deque
@@ -11,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from deeptag.core.errors import Conflict, DeepTagError
+from deeptag.core.fields import Item
 from deeptag.core.ingestion import Failure, ImageDetails, ImportResult, Outcome
 from deeptag.core.settings import Settings
 from deeptag.core.sources import printable
@@ -60,6 +62,15 @@ class RemoteImage:
 
 Taken = Callable[[RemoteImage, int | DeepTagError], None]
 _Wanted = tuple[RemoteImage, StoredPicture | None]
+
+
+def at_most(limit: int, found: Iterable[Item], name: str, result: ImportResult) -> list[Item]:
+    """Says in `result`, before all else that was skipped, if there is more."""
+    first = list(itertools.islice(found, limit + 1))
+    if len(first) > limit:
+        reason = f"it holds more than the limit of {limit:,} images; raise the limit to take the rest"
+        result.skipped.insert(0, Failure(filename=filename_in(name), reason=reason, path=name))
+    return first[:limit]
 
 
 class RemoteImporter:
