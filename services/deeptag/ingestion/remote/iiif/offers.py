@@ -37,8 +37,13 @@ class ImageService:
         else:
             self._version = 1 if "image/1" in context or "stanford.edu" in (context or profile) else 2
         # Version 2 keeps features and limits inside the profile, and version 3 at the top.
-        self._parts = [info, *nodes(info, "profile")]
-        features = str([part.get(key) for part in self._parts for key in ("supports", "extraFeatures")])
+        parts = [info, *nodes(info, "profile")]
+        widest, tallest, area = (
+            next(filter(None, (length(part.get(key)) for part in parts)), 0)
+            for key in ("maxWidth", "maxHeight", "maxArea")
+        )
+        self._limits = (widest, tallest or widest, area)
+        features = str([part.get(key) for part in parts for key in ("supports", "extraFeatures")])
         self._scales = "level1" in profile or "level2" in profile or "'sizeByW'" in features
 
     def offers(self, side: int) -> Iterator[Offer]:
@@ -83,15 +88,9 @@ class ImageService:
         )
         return filter(all, sizes)
 
-    def _limit(self, key: str) -> int:
-        return next(filter(None, (length(part.get(key)) for part in self._parts)), 0)
-
     def _within_limits(self, size: Size) -> bool:
-        widest = self._limit("maxWidth")
-        limits = (widest, self._limit("maxHeight") or widest, self._limit("maxArea"))
-        return all(
-            value <= limit for value, limit in zip((*size, math.prod(size)), limits, strict=True) if limit
-        )
+        measures = zip((*size, math.prod(size)), self._limits, strict=True)
+        return all(measure <= limit for measure, limit in measures if limit)
 
     def _widest(self, width: int) -> int:
         # The server works out the height, and may round it up.
