@@ -6,6 +6,9 @@ from deeptag.core import limits
 from deeptag.core.fields import Id, Label, Request, Text
 from deeptag.core.tags import TagInput
 
+LEAST_PROBABILITY = 0.01
+"""Predictions below it are not kept."""
+
 Value = bool | int | float | Label
 Bound = StrictFloat | Label
 TagTerms = Annotated[list[TagInput], Field(max_length=limits.FILTER_TERMS)]
@@ -18,6 +21,16 @@ class Range(Request):
     gt: Bound | None = None
     lte: Bound | None = None
     lt: Bound | None = None
+
+
+class Predicted(Request):
+    """By a classifier that has classified the collection. Pictures unlike any of its classes never match."""
+
+    classifier: Label
+    version: int | None = Field(default=None, ge=1, le=2**30)
+    """If omitted, the latest that has classified the collection."""
+    label: Label
+    min_probability: float = Field(default=0.5, ge=LEAST_PROBABILITY, le=1)
 
 
 class Filter(Request):
@@ -39,6 +52,7 @@ class Filter(Request):
     """Shows at least one of these objects."""
     ids: list[Id] | None = Field(default=None, max_length=limits.SELECTED_IMAGES)
     """Is one of these images."""
+    predicted: Predicted | None = None
     external_id: Text | None = None
     filename: Label | None = None
 

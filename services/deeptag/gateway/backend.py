@@ -1,5 +1,6 @@
 from dataclasses import dataclass, field
 
+from deeptag.core.classification import Classification
 from deeptag.core.services import Clustering, Ingestion, Search
 from deeptag.core.settings import Settings
 from deeptag.jobs.dispatch import JobQueue
@@ -19,4 +20,5 @@ class Backend:
     ingestion: Ingestion
     search: Search
     clustering: Clustering
+    classification: Classification
     reports: Reports = field(default_factory=Reports)

@@ -7,9 +7,11 @@ import sqlalchemy as sa
 
 from deeptag.core.filters import Filter, Range, Value
 from deeptag.core.metadata import as_number, as_text
+from deeptag.storage import classifiers
 from deeptag.storage.catalogue import View
 from deeptag.storage.statements import among
 from deeptag.storage.tables import image_objects, image_tags, images, metadata_values
+from deeptag.storage.tables.classifiers import predictions
 from deeptag.storage.tags import tagged
 
 Condition = sa.ColumnElement[bool]
@@ -38,6 +40,8 @@ def matching(view: View, wanted: Filter | None, *, few: bool = False) -> Conditi
         parts.append(has(image_objects, image_objects.c.name.in_(wanted.objects)))
     if wanted.ids is not None:
         parts.append(among(images.c.id, wanted.ids))
+    if wanted.predicted is not None:
+        parts.append(has(predictions, classifiers.predicting(view, wanted.predicted)))
     if wanted.external_id is not None:
         parts.append(images.c.external_id == wanted.external_id)
     if wanted.filename is not None:

@@ -17,6 +17,7 @@ from deeptag.jobs.postgres_queue import QueueDispatcher, QueueWorker, create_que
 from deeptag.jobs.running import JobRunner
 from deeptag.rpc import servicers
 from deeptag.rpc.channel import ServiceChannel
+from deeptag.rpc.classification import ClassificationClient, classification_calls
 from deeptag.rpc.clients import ClusteringClient, IngestionClient, SearchClient
 from deeptag.rpc.server import serving
 from deeptag.rpc.v1 import classification_pb2, clustering_pb2, ingestion_pb2, search_pb2
@@ -24,6 +25,7 @@ from deeptag.storage.catalogue import Catalogue
 from deeptag.storage.migrations import upgrade
 from deeptag.storage.postgres import PostgresDatabase, connection_string
 from deeptag.storage.s3 import S3BlobStore
+from deeptag.wiring.classification import classification
 from deeptag.wiring.services import Services, clear_scratch
 
 CONTRACTS: dict[ServiceName, ServiceDescriptor] = {
@@ -63,6 +65,7 @@ def gateway(settings: ClusterSettings) -> Iterator[Backend]:
             IngestionClient(_channel(settings, "ingestion", ending)),
             SearchClient(_channel(settings, "search", ending)),
             ClusteringClient(_channel(settings, "clustering", ending)),
+            ClassificationClient(_channel(settings, "classification", ending)),
         )
 
 
@@ -101,7 +104,7 @@ def _calls(settings: ClusterSettings, name: ServiceName, services: Services) -> 
         return servicers.search_calls(services.search(recipe))
     if name == "clustering":
         return servicers.clustering_calls(services.clustering())
-    return {}
+    return classification_calls(classification(services, recipe)[0])
 
 
 def _connected(settings: ClusterSettings, ending: ExitStack) -> tuple[PostgresDatabase, QueueDispatcher]:

@@ -11,6 +11,7 @@ from deeptag.storage.backups import CATALOGUE_FILE
 from deeptag.storage.blobs import FolderBlobStore
 from deeptag.storage.catalogue import Catalogue
 from deeptag.storage.database import SqliteDatabase
+from deeptag.wiring.classification import classification
 from deeptag.wiring.services import Services, clear_scratch
 
 _RECOVERY_SECONDS = 2
@@ -35,6 +36,10 @@ def embedded(settings: Settings, *, stays: bool) -> Iterator[Backend]:
         search = services.search(recipe)
         ingestion = services.ingestion(recipe, search, has_replicas=False)
         clustering = services.clustering()
+        classifying, applier = classification(services, recipe)
         ending.callback(runner.stopping.set)
         services.every(_RECOVERY_SECONDS, dispatcher.resume_unfinished, first=0)
-        yield Backend(settings, catalogue, blobs, services.jobs, ingestion, search, clustering)
+        yield Backend(settings, catalogue, blobs, services.jobs, ingestion, search, clustering, classifying)
+        if not stays:
+            # A server does this as it runs.
+            applier.follow_arrivals()

@@ -22,15 +22,50 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from deeptag.rpc.v1 import common_pb2 as deeptag_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x64\x65\x65ptag/v1/classification.proto\x12\ndeeptag.v12\x17\n\x15\x43lassificationServiceb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x64\x65\x65ptag/v1/classification.proto\x12\ndeeptag.v1\x1a\x17\x64\x65\x65ptag/v1/common.proto\"e\n\x0cTrainRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x1d\n\x15training_request_json\x18\x03 \x01(\x0c\"!\n\rTrainResponse\x12\x10\n\x08job_json\x18\x01 \x01(\x0c\"i\n\x0e\x43ompareRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x1f\n\x17\x63omparison_request_json\x18\x03 \x01(\x0c\"#\n\x0f\x43ompareResponse\x12\x10\n\x08job_json\x18\x01 \x01(\x0c\"o\n\x12\x44\x65\x65pClusterRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12!\n\x19\x64\x65\x65p_cluster_request_json\x18\x03 \x01(\x0c\"\'\n\x13\x44\x65\x65pClusterResponse\x12\x10\n\x08job_json\x18\x01 \x01(\x0c\"e\n\x0c\x41pplyRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x15\n\rclassifier_id\x18\x02 \x01(\x03\x12\x1a\n\x12\x61pply_request_json\x18\x03 \x01(\x0c\"!\n\rApplyResponse\x12\x10\n\x08job_json\x18\x01 \x01(\x0c\"i\n\x0f\x43lassifyRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x15\n\rclassifier_id\x18\x02 \x01(\x03\x12\x1b\n\x13\x63lassify_query_json\x18\x03 \x01(\x0c\"+\n\x10\x43lassifyResponse\x12\x17\n\x0f\x63lassified_json\x18\x01 \x01(\x0c\"\x95\x01\n\x15\x43lassifyUploadRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x15\n\rclassifier_id\x18\x02 \x01(\x03\x12\x1d\n\x15\x63lassify_options_json\x18\x03 \x01(\x0c\x12\"\n\x04part\x18\x04 \x01(\x0b\x32\x14.deeptag.v1.FilePart\"1\n\x16\x43lassifyUploadResponse\x12\x17\n\x0f\x63lassified_json\x18\x01 \x01(\x0c\"b\n\x0cQueueRequest\x12\"\n\x06\x63\x61ller\x18\x01 \x01(\x0b\x32\x12.deeptag.v1.Caller\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x1a\n\x12queue_request_json\x18\x03 \x01(\x0c\"-\n\rQueueResponse\x12\x1c\n\x14labelling_queue_json\x18\x01 \x01(\x0c\x32\x96\x04\n\x15\x43lassificationService\x12<\n\x05Train\x12\x18.deeptag.v1.TrainRequest\x1a\x19.deeptag.v1.TrainResponse\x12\x42\n\x07\x43ompare\x12\x1a.deeptag.v1.CompareRequest\x1a\x1b.deeptag.v1.CompareResponse\x12N\n\x0b\x44\x65\x65pCluster\x12\x1e.deeptag.v1.DeepClusterRequest\x1a\x1f.deeptag.v1.DeepClusterResponse\x12<\n\x05\x41pply\x12\x18.deeptag.v1.ApplyRequest\x1a\x19.deeptag.v1.ApplyResponse\x12J\n\x08\x43lassify\x12\x1b.deeptag.v1.ClassifyRequest\x1a\x1c.deeptag.v1.ClassifyResponse\"\x03\x90\x02\x01\x12^\n\x0e\x43lassifyUpload\x12!.deeptag.v1.ClassifyUploadRequest\x1a\".deeptag.v1.ClassifyUploadResponse\"\x03\x90\x02\x01(\x01\x12\x41\n\x05Queue\x12\x18.deeptag.v1.QueueRequest\x1a\x19.deeptag.v1.QueueResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'deeptag.rpc.v1.classification_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CLASSIFICATIONSERVICE']._serialized_start=47
-  _globals['_CLASSIFICATIONSERVICE']._serialized_end=70
+  _globals['_CLASSIFICATIONSERVICE'].methods_by_name['Classify']._loaded_options = None
+  _globals['_CLASSIFICATIONSERVICE'].methods_by_name['Classify']._serialized_options = b'\220\002\001'
+  _globals['_CLASSIFICATIONSERVICE'].methods_by_name['ClassifyUpload']._loaded_options = None
+  _globals['_CLASSIFICATIONSERVICE'].methods_by_name['ClassifyUpload']._serialized_options = b'\220\002\001'
+  _globals['_CLASSIFICATIONSERVICE'].methods_by_name['Queue']._loaded_options = None
+  _globals['_CLASSIFICATIONSERVICE'].methods_by_name['Queue']._serialized_options = b'\220\002\001'
+  _globals['_TRAINREQUEST']._serialized_start=72
+  _globals['_TRAINREQUEST']._serialized_end=173
+  _globals['_TRAINRESPONSE']._serialized_start=175
+  _globals['_TRAINRESPONSE']._serialized_end=208
+  _globals['_COMPAREREQUEST']._serialized_start=210
+  _globals['_COMPAREREQUEST']._serialized_end=315
+  _globals['_COMPARERESPONSE']._serialized_start=317
+  _globals['_COMPARERESPONSE']._serialized_end=352
+  _globals['_DEEPCLUSTERREQUEST']._serialized_start=354
+  _globals['_DEEPCLUSTERREQUEST']._serialized_end=465
+  _globals['_DEEPCLUSTERRESPONSE']._serialized_start=467
+  _globals['_DEEPCLUSTERRESPONSE']._serialized_end=506
+  _globals['_APPLYREQUEST']._serialized_start=508
+  _globals['_APPLYREQUEST']._serialized_end=609
+  _globals['_APPLYRESPONSE']._serialized_start=611
+  _globals['_APPLYRESPONSE']._serialized_end=644
+  _globals['_CLASSIFYREQUEST']._serialized_start=646
+  _globals['_CLASSIFYREQUEST']._serialized_end=751
+  _globals['_CLASSIFYRESPONSE']._serialized_start=753
+  _globals['_CLASSIFYRESPONSE']._serialized_end=796
+  _globals['_CLASSIFYUPLOADREQUEST']._serialized_start=799
+  _globals['_CLASSIFYUPLOADREQUEST']._serialized_end=948
+  _globals['_CLASSIFYUPLOADRESPONSE']._serialized_start=950
+  _globals['_CLASSIFYUPLOADRESPONSE']._serialized_end=999
+  _globals['_QUEUEREQUEST']._serialized_start=1001
+  _globals['_QUEUEREQUEST']._serialized_end=1099
+  _globals['_QUEUERESPONSE']._serialized_start=1101
+  _globals['_QUEUERESPONSE']._serialized_end=1146
+  _globals['_CLASSIFICATIONSERVICE']._serialized_start=1149
+  _globals['_CLASSIFICATIONSERVICE']._serialized_end=1683
 # @@protoc_insertion_point(module_scope)

@@ -1,0 +1,117 @@
+"""Which images to label next."""
+
+import numpy as np
+import sqlalchemy as sa
+
+from deeptag.classification.crops import Reader, stored_vectors
+from deeptag.classification.heads import Head
+from deeptag.classification.labels import classes_given
+from deeptag.classification.stored_heads import best_first, head_of, reader_of
+from deeptag.core.arrays import Vectors
+from deeptag.core.classification import LabellingQueue, QueuedImage, QueueRequest
+from deeptag.core.classification_reports import Classifier
+from deeptag.core.geometry import unit
+from deeptag.storage import classifiers, filtering, images, spaces, tables, tags
+from deeptag.storage.blobs import BlobStore
+from deeptag.storage.catalogue import View
+from deeptag.storage.crop_vectors import Crop
+from deeptag.storage.statements import batches
+
+# Each request weighs a sample, so that it answers at once whatever the collection's size.
+_WEIGHED, _COMPARED = 10_000, 2_000
+_PREDICTIONS_SHOWN = 3
+
+
+def queue(view: View, blobs: BlobStore, request: QueueRequest) -> LabellingQueue:
+    classifier = classifiers.get(view, request.classifier_id) if request.classifier_id else None
+    done = _labelled(view, request.facet, classifier)
+    query = sa.select(tables.images.c.id, tables.images.c.version).where(
+        filtering.matching(view, request.filter)
+    )
+    selected = [Crop(*row) for row in view.connection.execute(query)]
+    labelled = [crop for crop in selected if crop.image_id in done]
+    passed = done.union(request.skip)
+    waiting = [crop for crop in selected if crop.image_id not in passed]
+    head = classifier and head_of(view, blobs, classifier)
+    reader = reader_of(classifier) if classifier else None
+    found = stored_vectors(view, reader, _sample(waiting, _WEIGHED)) if reader else {}
+    if not found:
+        # Also for a trained network that has not yet classified the collection, and so has no vectors of it.
+        space = spaces.ready_space(view, request.model)
+        reader, head = Reader(space.model, space.revision), None
+        found = stored_vectors(view, reader, _sample(waiting, _COMPARED))
+    items = []
+    if found and reader:
+        crops, vectors = list(found), np.stack(list(found.values()))
+        known = list(stored_vectors(view, reader, _sample(labelled, _WEIGHED)).values())
+        covered = _covered(unit(vectors), known)
+        rows = (
+            _doubtful(head, vectors, covered, request.limit)
+            if head
+            else _typical(vectors, covered, request.limit)
+        )
+        shown = images.by_ids(view, [crops[row].image_id for row in rows])
+        items = [QueuedImage(**vars(shown[crops[row].image_id]), predictions=[]) for row in rows]
+        if head and classifier:
+            for item, probabilities in zip(items, head.probabilities(vectors[rows]), strict=True):
+                item.predictions = best_first(classifier, probabilities, _PREDICTIONS_SHOWN)
+    return LabellingQueue(items=items, labelled=len(labelled), unlabelled=len(selected) - len(labelled))
+
+
+def _labelled(view: View, facet: str | None, classifier: Classifier | None) -> set[int]:
+    if classifier and not facet:
+        facet = classifier.training["labels"]["facet"]
+        if not facet:
+            return set(classes_given(view, classifier.classes))
+    query = (
+        sa.select(tables.image_tags.c.image_id)
+        .join(tables.tags)
+        .where(tables.tags.c.collection_id == view.id)
+    )
+    return set(
+        view.connection.scalars(
+            query.where(tables.tags.c.folded_facet == tags.folded_facet(facet)) if facet else query
+        )
+    )
+
+
+def _sample(crops: list[Crop], size: int) -> list[Crop]:
+    """By a scramble of the ids, so that labelling one image leaves the others in it."""
+    return sorted(crops, key=lambda crop: crop.image_id * 2654435761 % 2**32)[:size]
+
+
+def _covered(directions: Vectors, known: list[Vectors]) -> Vectors:
+    """The cosine of each to the nearest image that is labelled."""
+    covered = np.zeros(len(directions), np.float32)
+    for batch in batches(known, _COMPARED):
+        covered = np.maximum(covered, (directions @ unit(np.stack(batch)).T).max(axis=1))
+    return covered
+
+
+def _typical(vectors: Vectors, covered: Vectors, limit: int) -> list[int]:
+    """Each is the image that brings the most others nearer to a labelled one."""
+    directions = unit(vectors)
+    cosines = directions @ directions.T
+    rows: list[int] = []
+    for _ in range(min(limit, len(vectors))):
+        gains = np.maximum(cosines, covered).sum(axis=1)
+        gains[rows] = -1
+        rows.append(int(gains.argmax()))
+        covered = np.maximum(covered, cosines[rows[-1]])
+    return rows
+
+
+def _doubtful(head: Head, vectors: Vectors, covered: Vectors, limit: int) -> list[int]:
+    """The closest calls, less so those that resemble an image which is labelled or earlier in the queue."""
+    probabilities, directions = head.probabilities(vectors), unit(vectors)
+    if head.multi_label:
+        margins = np.abs(2 * probabilities - 1).min(axis=1)
+    else:
+        margins = np.diff(np.sort(probabilities, axis=1)[:, -2:], axis=1)[:, 0]
+    rows: list[int] = []
+    for _ in range(min(limit, len(vectors))):
+        worth = (1 - margins) * np.sqrt(np.maximum(1 - covered, 0))
+        worth[rows] = -1
+        rows.append(int(worth.argmax()))
+        covered = np.maximum(covered, directions @ directions[rows[-1]])
+    return rows

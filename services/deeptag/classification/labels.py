@@ -1,0 +1,145 @@
+"""Each source of labels, as the classes of the images and of their boxes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+import sqlalchemy as sa
+
+from deeptag.classification.label_rows import images_of_rows
+from deeptag.core.classification_reports import Class
+from deeptag.core.classification_requests import Labels
+from deeptag.core.errors import InvalidInput
+from deeptag.core.fields import Item
+from deeptag.core.sources import BUCKET_SCHEME, printable
+from deeptag.core.tags import SEPARATOR, Tag, TagSpec
+from deeptag.storage import reviews, tables, tags
+from deeptag.storage.catalogue import View
+from deeptag.storage.statements import among
+
+
+@dataclass
+class Given:
+    """A class is a tag. Two spellings of one are the same class."""
+
+    source: Labels
+    by_image: dict[int, set[TagSpec]] = field(default_factory=lambda: defaultdict(set))
+    fields: dict[int, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
+    left_out: list[str] = field(default_factory=list)
+    _spellings: dict[tuple[str, str], TagSpec] = field(default_factory=dict)
+
+    def named(self, path: str, facet: str | None = None) -> TagSpec:
+        facet = facet or self.source.facet
+        key = (path.casefold(), tags.folded_facet(facet))
+        if key not in self._spellings:
+            terms = [term.strip() for term in path.split(SEPARATOR) if term.strip()]
+            if not terms:
+                raise InvalidInput(f"the label '{path}' is blank")
+            spec = TagSpec(path=SEPARATOR.join(terms[: self.source.depth]), facet=facet)
+            self._spellings[key] = self._spellings.setdefault((spec.path.casefold(), key[1]), spec)
+        return self._spellings[key]
+
+    def of_tag(self, path: str, facet: str | None) -> set[TagSpec]:
+        """The classes that a tag puts its image or box in."""
+        if self.source.tags:
+            terms = (term for term in self.source.tags if _covers(term, path, facet))
+            return {self.named(term.path, term.facet or facet) for term in terms}
+        in_facet = self.source.facet and tags.folded_facet(self.source.facet) == tags.folded_facet(facet)
+        return {self.named(path, facet)} if in_facet else set()
+
+    def of_box(self, image_id: int, own: Sequence[Tag]) -> set[TagSpec]:
+        if not own:
+            return self.by_image.get(image_id, set())
+        return {spec for tag in own for spec in self.of_tag(tag.path, tag.facet)}
+
+
+def given_labels(view: View, source: Labels) -> Given:
+    given = Given(source)
+    if source.rows:
+        found, given.left_out = images_of_rows(view, source.rows)
+        for image_id, row in found:
+            given.by_image[image_id].add(given.named(row.label))
+            given.fields[image_id] |= row.fields
+    elif source.run:
+        for label, image_ids in reviews.accepted_by_cluster(view, source.run).items():
+            for image_id in image_ids:
+                given.by_image[image_id].add(given.named(label))
+    elif source.folders:
+        sources = sa.select(tables.images.c.id, tables.images.c.source).where(view.visible)
+        for image_id, uri in view.connection.execute(sources):
+            if folder := _folder_of(uri or ""):
+                given.by_image[image_id].add(given.named(folder))
+    else:
+        given.by_image = _by_tag(view, given.of_tag)
+    return given
+
+
+def narrowest(classes: set[TagSpec]) -> set[TagSpec]:
+    """An image that is tagged `Stupa` and `Stupa|Bell-shaped` is in one class."""
+    if len(classes) < 2:
+        return classes
+    paths = {spec: tags.folded_path(spec.path) for spec in classes}
+    return {
+        spec
+        for spec, path in paths.items()
+        if not any(other != path and other.startswith(path) for other in paths.values())
+    }
+
+
+def short_labels(classes: Iterable[TagSpec]) -> dict[TagSpec, str]:
+    """The last term of each path, or as much more as tells it from the others. In order of label."""
+    spellings = {
+        spec: (spec.path.rpartition(SEPARATOR)[2], spec.path, f"{spec.path} ({spec.facet})")
+        for spec in classes
+    }
+    uses = Counter((length, text.casefold()) for own in spellings.values() for length, text in enumerate(own))
+    labels = {
+        spec: next(text for length, text in enumerate(own) if uses[length, text.casefold()] == 1)
+        for spec, own in spellings.items()
+    }
+    return dict(sorted(labels.items(), key=lambda item: item[1].casefold()))
+
+
+def classes_given(
+    view: View, classes: Sequence[Class], *conditions: sa.ColumnElement[bool]
+) -> dict[int, set[int]]:
+    """For the images that are tagged with some of a classifier's classes, or narrower: the numbers of those."""
+    return _by_tag(
+        view,
+        lambda path, facet: {place for place, one in enumerate(classes) if _covers(one.tag, path, facet)},
+        *conditions,
+    )
+
+
+def _covers(term: TagSpec, path: str, facet: str | None) -> bool:
+    in_facet = term.facet is None or tags.folded_facet(term.facet) == tags.folded_facet(facet)
+    return in_facet and tags.folded_path(term.path) in tags.folded_path(path)
+
+
+def _by_tag(
+    view: View, meaning: Callable[[str, str | None], set[Item]], *conditions: sa.ColumnElement[bool]
+) -> dict[int, set[Item]]:
+    defined = view.connection.execute(tables.tags.select().where(tables.tags.c.collection_id == view.id))
+    meanings = {row.id: found for row in defined.all() if (found := meaning(row.path, row.facet))}
+    links = sa.select(tables.image_tags.c.image_id, tables.image_tags.c.tag_id).join(tables.images)
+    links = links.where(view.visible, among(tables.image_tags.c.tag_id, meanings), *conditions)
+    by_image: dict[int, set[Item]] = defaultdict(set)
+    for image_id, tag_id in view.connection.execute(links):
+        by_image[image_id] |= meanings[tag_id]
+    return by_image
+
+
+def facets_in_use(view: View) -> list[str]:
+    query = sa.select(tables.tags.c.facet).select_from(
+        tables.tags.join(tables.image_tags).join(tables.images)
+    )
+    return sorted(
+        view.connection.scalars(query.where(view.visible, tables.tags.c.facet.is_not(None)).distinct())
+    )
+
+
+def _folder_of(uri: str) -> str:
+    folder = "".join(uri.split("/")[-2:-1])
+    name = folder if uri.startswith(BUCKET_SCHEME) else unquote(folder)
+    return printable(name).replace(SEPARATOR, "\N{BROKEN BAR}").strip()

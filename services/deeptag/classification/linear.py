@@ -1,0 +1,164 @@
+"""The default recipe, as run inside a worker: ridge regression on the likeness to reference examples.
+
+It has a closed form, so one pass over the examples serves every penalty and every inner fold.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, optimize, special
+
+from deeptag.classification.arrays import Probabilities, Targets, decided, probabilities_of
+from deeptag.classification.heads import Head, Likeness, least_cosine, reference_rows
+from deeptag.classification.splitting import Part, dealt
+from deeptag.core.arrays import Ids, Vectors
+from deeptag.core.geometry import unit
+
+_PENALTIES = (0.01, 0.03, 0.1, 0.3, 1.0)
+# Rounding errors grow with the number of examples, and the least penalty must stay above them.
+_PENALTIES_SUIT = 10_000
+_JITTER = 1e-3
+_BLOCK = 4096
+_TUNING_CELLS = 2_000_000
+_UNTUNED_SLOPE = 8.0
+
+
+@dataclass(frozen=True)
+class Candidate:
+    penalty: float
+    slope: float
+    offset: float
+    validation_loss: float
+    validation_accuracy: float
+
+
+@dataclass(frozen=True)
+class Fit:
+    head: Head
+    tested: Probabilities
+    tuning: list[dict[str, float]]
+
+
+def fit(file: Path, targets: Targets, part: Part, seed: int) -> Fit:
+    """`targets` are those of the training part: the labels of the test part never come here."""
+    vectors = np.load(file, mmap_mode="r")
+    head, candidates = _fitted(unit(vectors[part.training]), targets, seed)
+    tested = [head.probabilities(vectors[block]) for block in _blocks(part.test) or [part.test]]
+    shown = ("penalty", "validation_loss", "validation_accuracy")
+    return Fit(
+        head, np.concatenate(tested), [{name: getattr(one, name) for name in shown} for one in candidates]
+    )
+
+
+def _fitted(directions: Vectors, targets: Targets, seed: int) -> tuple[Head, list[Candidate]]:
+    references = reference_rows(targets, seed)
+    ridge = _Ridge(directions, targets, references, seed)
+    candidates = ridge.candidates()
+    untuned = Candidate(_PENALTIES[2], _UNTUNED_SLOPE, -_UNTUNED_SLOPE / 2, 0, 0)
+    best = min(candidates, key=lambda one: one.validation_loss, default=untuned)
+    head = Head(
+        "likeness",
+        ridge.weights(best.penalty) * np.float32(best.slope),
+        np.full(targets.truth.shape[1], best.offset, np.float32),
+        targets.multi_label,
+        directions[references],
+        least_cosine(directions, targets.groups, references),
+    )
+    return head, candidates
+
+
+class _Ridge:
+    def __init__(self, directions: Vectors, targets: Targets, references: Ids, seed: int) -> None:
+        self._directions, self._targets = directions, targets
+        self._likeness = Likeness(directions[references])
+        kernel = self._likeness(directions[references]).astype(np.float64)
+        kernel[np.diag_indices_from(kernel)] += _JITTER
+        # In this basis the kernel's norm is the plain one, and sums are well enough conditioned for float32.
+        self._root = linalg.cholesky(kernel, lower=True, check_finite=False).astype(np.float32, order="F")
+        count = 10 if len(references) < 500 else 3
+        fold_of = dealt(targets, np.full(count, 1 / count), seed)
+        self._folds = [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
+        self._emphasis = _emphasis(targets)
+        self._sums = [self._summed(rows) for rows in self._folds]
+        self._gram, self._moments = (np.sum(parts, axis=0) for parts in zip(*self._sums, strict=True))
+
+    def weights(self, penalty: float) -> Vectors:
+        return self._solved(self._gram, self._moments, penalty)
+
+    def candidates(self) -> list[Candidate]:
+        """Each penalty, calibrated and judged on inner folds. Empty if no example can be held out."""
+        truth = self._targets.truth
+        penalties = [penalty * max(1, len(truth) / _PENALTIES_SUIT) for penalty in _PENALTIES]
+        judged, scores = [], []
+        for rows, (gram, moments) in zip(self._folds, self._sums, strict=True):
+            unlearnt = truth[rows].sum(axis=0) == truth.sum(axis=0)
+            rows = rows[~truth[rows][:, unlearnt].any(axis=1)]
+            rows = rows[:: 1 + truth.size // _TUNING_CELLS]
+            if len(rows):
+                rest = (self._gram - gram, self._moments - moments)
+                weights = np.stack([self._solved(*rest, penalty) for penalty in penalties])
+                scores += [self._likeness(self._directions[block]) @ weights for block in _blocks(rows)]
+                judged.append(rows)
+        if not judged:
+            return []
+        targets = self._targets[np.concatenate(judged)]
+        held_out = np.concatenate(scores, axis=1)
+        return [_calibrated(penalty, own, targets) for penalty, own in zip(penalties, held_out, strict=True)]
+
+    def _summed(self, rows: Ids) -> tuple[Vectors, Vectors]:
+        size = len(self._root)
+        gram = np.zeros((size, size), np.float32)
+        moments = np.zeros((size, self._targets.truth.shape[1]), np.float32)
+        for block in _blocks(rows):
+            likeness = self._likeness(self._directions[block]) * self._emphasis[block]
+            features = linalg.solve_triangular(self._root, likeness.T, lower=True, check_finite=False)
+            gram += features @ features.T
+            moments += features @ (self._targets.truth[block] * self._emphasis[block])
+        return gram, moments
+
+    def _solved(self, gram: Vectors, moments: Vectors, penalty: float) -> Vectors:
+        penalised = gram.copy().T
+        penalised[np.diag_indices_from(gram)] += penalty
+        factor = linalg.cho_factor(penalised, lower=True, overwrite_a=True, check_finite=False)
+        solution = linalg.cho_solve(factor, moments, check_finite=False)
+        return np.asarray(
+            linalg.solve_triangular(self._root, solution, trans="T", lower=True, check_finite=False)
+        )
+
+
+def _emphasis(targets: Targets) -> Vectors:
+    """The root of each example's weight, which is halfway between counting examples and counting classes."""
+    if targets.multi_label:
+        return np.ones((len(targets.truth), 1), np.float32)
+    weights = targets.truth.sum(axis=0)[targets.truth.argmax(axis=1)] ** -0.5
+    return np.asarray(np.sqrt(weights / weights.mean())[:, None], np.float32)
+
+
+def _calibrated(penalty: float, scores: Vectors, targets: Targets) -> Candidate:
+    """Platt's scaling, whose softened targets keep a few faultless examples from passing for certainty."""
+    truth, multi_label = targets.truth, targets.multi_label
+    if multi_label:
+        positives = truth.sum(axis=0)
+        aims = np.where(truth, 1 - 1 / (positives + 2), 1 / (len(truth) - positives + 2))
+    else:
+        slack = 1 / (truth.sum(axis=0)[truth.argmax(axis=1), None] + 2)
+        aims = np.where(truth, 1 - slack, slack / (truth.shape[1] - 1))
+    values = scores.astype(np.float64)
+
+    def loss_and_gradient(line: NDArray[np.float64]) -> tuple[float, list[float]]:
+        logits = line[0] * values + line[1]
+        rivals = np.logaddexp(0, logits) if multi_label else special.logsumexp(logits, axis=1, keepdims=True)
+        errors = (np.exp(logits - rivals) - aims) / len(truth)
+        return (rivals.sum() - (aims * logits).sum()) / len(truth), [(errors * values).sum(), errors.sum()]
+
+    start = [_UNTUNED_SLOPE, -_UNTUNED_SLOPE / 2]
+    found = optimize.minimize(loss_and_gradient, start, jac=True, bounds=[(0.01, 200), (None, None)])
+    slope, offset = found.x.tolist()
+    right = decided(probabilities_of(slope * scores + offset, multi_label), multi_label) == truth
+    return Candidate(penalty, slope, offset, float(found.fun), float(right.all(axis=1).mean()))
+
+
+def _blocks(rows: Ids) -> list[Ids]:
+    return [rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK)]

@@ -1,0 +1,139 @@
+"""What a classifier learnt from, and what it predicted for each example while that was held out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from deeptag.core.classification_reports import Classifier, Example, GroupResult, Report
+from deeptag.core.fields import Page
+from deeptag.core.images import ImageRef
+from deeptag.storage import classifiers
+from deeptag.storage.catalogue import Edit, View
+from deeptag.storage.crop_vectors import Crop, box_from, box_text
+from deeptag.storage.statements import batches, cursor_numbers, insert_all, page_of
+from deeptag.storage.tables import images
+from deeptag.storage.tables.classifiers import classifier_examples as examples
+
+MISLABELLED_FROM = 0.5
+_IN_A_REPORT = 50
+
+
+@dataclass(frozen=True)
+class NewExample:
+    crop: Crop
+    labels: Sequence[int]
+    group_number: int
+    group_name: str | None
+    """The value of this example's own field or object, so that one image never shows another's."""
+    fold: int | None = None
+    predicted: Sequence[int] | None = None
+    probability: float | None = None
+    doubt: float | None = None
+
+
+def add(edit: Edit, classifier: Classifier, new: Sequence[NewExample]) -> None:
+    existing = set(edit.connection.scalars(sa.select(images.c.id).where(edit.visible)))
+    ordered = sorted(new, key=lambda one: 2 if one.doubt is None else -one.doubt)
+    rows = (
+        {name: getattr(one, name) for name in ("group_number", "group_name", "fold", "probability", "doubt")}
+        | one.crop._asdict()
+        | {"classifier_id": classifier.id, "place": place, "box": box_text(one.crop.box)}
+        | {
+            "labels": _fenced(one.labels),
+            "predicted": None if one.predicted is None else _fenced(one.predicted),
+        }
+        for place, one in enumerate(ordered, 1)
+        if one.crop.image_id in existing
+    )
+    for batch in batches(rows):
+        insert_all(edit.connection, examples, batch)
+
+
+def page(
+    view: View,
+    classifier: Classifier,
+    cursor: str | None,
+    limit: int,
+    *,
+    label: str | None = None,
+    predicted: str | None = None,
+    mislabelled: bool = False,
+) -> Page[Example]:
+    """The most doubtful first."""
+    query = _of(view, classifier).where(examples.c.place > cursor_numbers(cursor or "0")[0])
+    for column, wanted in ((examples.c.labels, label), (examples.c.predicted, predicted)):
+        if wanted is not None:
+            query = query.where(column.contains(_fenced([classifiers.class_number(classifier, wanted)])))
+    if mislabelled:
+        query = query.where(examples.c.doubt >= MISLABELLED_FROM)
+    rows = page_of(list(view.connection.execute(query.limit(limit + 1))), limit, lambda row: row.place)
+    return Page(items=[_example(classifier, row) for row in rows.items], next_cursor=rows.next_cursor)
+
+
+def every(view: View, classifier: Classifier) -> Iterator[Example]:
+    return (_example(classifier, row) for row in view.connection.execute(_of(view, classifier)).all())
+
+
+def labelled_crops(view: View, classifier: Classifier) -> dict[Crop, list[str]]:
+    query = _of(view, classifier).with_only_columns(
+        examples.c.image_id, examples.c.version, examples.c.box, examples.c.labels
+    )
+    return {
+        Crop(image_id, version, box_from(box)): _named(classifier, labels)
+        for image_id, version, box, labels in view.connection.execute(query)
+    }
+
+
+def group_results(view: View, classifier: Classifier) -> list[GroupResult]:
+    """Those with the most errors first."""
+    members: dict[int, list[sa.Row[*tuple[Any, ...]]]] = {}
+    for row in view.connection.execute(_of(view, classifier).where(examples.c.fold.is_not(None))):
+        members.setdefault(row.group_number, []).append(row)
+    results = [
+        GroupResult(
+            number=number,
+            name=min((row.group_name for row in rows if row.group_name), default=rows[0].filename),
+            labels=sorted({label for row in rows for label in _named(classifier, row.labels)}),
+            examples=len(rows),
+            correct=sum(row.labels == row.predicted for row in rows),
+        )
+        for number, rows in members.items()
+    ]
+    return sorted(results, key=lambda one: (one.correct - one.examples, -one.examples, one.number))
+
+
+def report(view: View, classifier: Classifier) -> Report:
+    return Report(
+        **vars(classifiers.evaluation(view, classifier)),
+        classifier=classifier,
+        worst_groups=group_results(view, classifier)[:_IN_A_REPORT],
+        likely_mislabelled=page(view, classifier, None, _IN_A_REPORT, mislabelled=True).items,
+    )
+
+
+def _of(view: View, classifier: Classifier) -> sa.Select[*tuple[Any, ...]]:
+    query = sa.select(examples, images.c.filename, images.c.external_id).select_from(examples.join(images))
+    return query.where(examples.c.classifier_id == classifier.id, view.visible).order_by(examples.c.place)
+
+
+def _fenced(numbers: Iterable[int]) -> str:
+    return "|" + "".join(f"{number}|" for number in numbers)
+
+
+def _named(classifier: Classifier, fenced: str) -> list[str]:
+    return [classifier.classes[int(number)].label for number in fenced.split("|")[1:-1]]
+
+
+def _example(classifier: Classifier, row: sa.Row[*tuple[Any, ...]]) -> Example:
+    return Example(
+        image=ImageRef(id=row.image_id, filename=row.filename, external_id=row.external_id),
+        box=box_from(row.box),
+        labels=_named(classifier, row.labels),
+        group=row.group_number,
+        fold=row.fold,
+        predicted=row.predicted and _named(classifier, row.predicted),
+        probability=row.probability,
+        doubt=row.doubt,
+    )
