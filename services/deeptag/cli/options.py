@@ -23,7 +23,7 @@ precision_option = click.option(
 force_option = click.option("--force", is_flag=True, help="Replace the file if it exists.")
 
 
-def _box(context: click.Context, parameter: click.Parameter, text: str | None) -> Box | None:
+def parse_box(context: click.Context, parameter: click.Parameter, text: str | None) -> Box | None:
     try:
         return Box(*map(int, text.split(","))) if text else None
     except (ValueError, TypeError):
@@ -31,7 +31,7 @@ def _box(context: click.Context, parameter: click.Parameter, text: str | None) -
 
 
 box_option = click.option(
-    "--box", metavar="X,Y,W,H", callback=_box, help="Only this part of the picture, in pixels."
+    "--box", metavar="X,Y,W,H", callback=parse_box, help="Only this part of the picture, in pixels."
 )
 
 
