@@ -11,7 +11,14 @@ from tests.processes import KEY
 # These would pull the ground from under the others.
 LEFT_OUT = ["delete_collection", "delete_image"]
 # Generated URLs would make the server look up, and call, hosts that are not the tests' own.
-CALLING_OUT = ["import_urls", "import_iiif", "import_iiif_file", "import_commons", "add_webhook"]
+CALLING_OUT = [
+    "import_urls",
+    "import_iiif",
+    "import_iiif_file",
+    "import_commons",
+    "import_sheet",
+    "add_webhook",
+]
 CHECKS = [checks.not_a_server_error, checks.status_code_conformance, checks.response_schema_conformance]
 EXAMPLES = 10
 

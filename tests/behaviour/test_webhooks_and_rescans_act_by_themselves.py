@@ -88,6 +88,8 @@ def test_a_rescan_takes_new_files_with_its_authors_rights_until_their_key_is_rev
     save_photo(tmp_path / "new.jpg").rename(folder / "new.jpg")
     (image,) = eventually(lambda: list(client.images(collection)))
     assert (image.filename, image.tags[0].given_by) == ("new.jpg", "Scanner")
+    (folder / "new.jpg").rename(folder / "renamed.jpg")
+    eventually(lambda: client.image(collection, image.id).source.endswith("/renamed.jpg"))
 
     client.revoke_key(key.id)
     assert "revoked" in next(client.rescans(collection)).paused
