@@ -68,7 +68,7 @@ class Recipe(Request):
     warmup_epochs: float = Field(default=0, ge=0, le=100)
     decay_factor: float = Field(default=0.1, gt=0, le=1)
     decay_epochs: int = Field(default=10, ge=1, le=5000)
-    """`step` decays after this many epochs, and `plateau` after this many without a better validation loss."""
+    """`step` decays after this many epochs, and `plateau` after this many without improvement."""
     final_learning_rate: float = Field(default=0, ge=0, le=10)
     """No schedule decays below it."""
     class_weights: bool = False
@@ -79,7 +79,7 @@ class Recipe(Request):
     validation: float = Field(default=0.15, ge=0, le=0.5)
     """The share of the training part that is held out, in whole groups, to choose the epoch and the trial."""
     patience: int = Field(default=8, ge=0, le=5000)
-    """Stop after this many epochs without a better validation loss. 0 never stops early."""
+    """Stop after this many epochs in which neither validation score improved. 0 never stops early."""
     trials: int = Field(default=1, ge=1, le=100)
     """The first trial is the recipe itself. Each further one draws its hyperparameters at random."""
 
@@ -149,6 +149,7 @@ class EpochScores(Record):
     """With several labels a picture, the share of pictures that have all of them right."""
     validation_loss: float | None = None
     validation_accuracy: float | None = None
+    """Under `class_weights` it is weighted like the loss, so that a rare class counts in choosing the epoch."""
     cluster_agreement: float | None = None
     """DeepCluster: the normalised mutual information of this epoch's clusters and the last one's."""
 
@@ -200,7 +201,7 @@ def _from_scratch(network: Network, **particulars: Any) -> Recipe:
 
 def _last_layer(whole: Recipe) -> Recipe:
     """Without augmentation a picture passes through the network once, however many epochs follow."""
-    rate = 0.01 if whole.optimiser == "adamw" else whole.learning_rate
+    rate = 0.003 if whole.optimiser == "adamw" else whole.learning_rate
     return whole.overridden({"layers": "head", "augmentation": "none", "epochs": 100, "learning_rate": rate})
 
 

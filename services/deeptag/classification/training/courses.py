@@ -48,9 +48,8 @@ class Course(Protocol):
     def converged(self, state: Checkpoint) -> bool: ...
 
 
-def count_correct(logits: Tensor, answers: Tensor) -> int:
-    right = logits.argmax(1) == answers if answers.ndim == 1 else ((logits > 0) == answers).all(1)
-    return int(right.sum())
+def correct(logits: Tensor, answers: Tensor) -> Tensor:
+    return logits.argmax(1) == answers if answers.ndim == 1 else ((logits > 0) == answers).all(1)
 
 
 class LabelCourse:
@@ -89,7 +88,9 @@ class LabelCourse:
             return None, None
         logits = feeder.outputs(learner.result, [self._task.examples[row] for row in self.validation_rows])
         answers = self._answers[self.validation_rows]
-        return self.loss(logits, answers).item(), count_correct(logits, answers) / len(answers)
+        shares = None if self._weights is None or self._task.multi_label else self._weights[answers].numpy()
+        accuracy = np.average(correct(logits, answers).numpy(), weights=shares)
+        return self.loss(logits, answers).item(), round(float(accuracy), 6)
 
     def converged(self, state: Checkpoint) -> bool:
         return False

@@ -8,10 +8,15 @@ import numpy as np
 import torch
 
 from deeptag.classification.training.checkpoint import Checkpoint, Tally, last_layer_size, task_digest
-from deeptag.classification.training.courses import Course, LabelCourse, Lesson, count_correct
+from deeptag.classification.training.courses import Course, LabelCourse, Lesson, correct
 from deeptag.classification.training.feeding import Feeder
 from deeptag.classification.training.hardware import DEVICE, reseed
-from deeptag.classification.training.hyperparameters import learning_rate, out_of_patience, trial_recipe
+from deeptag.classification.training.hyperparameters import (
+    learning_rate,
+    merit,
+    out_of_patience,
+    trial_recipe,
+)
 from deeptag.classification.training.learner import Learner
 from deeptag.classification.training.networks import network_for
 from deeptag.classification.training.task import Progress, Task
@@ -128,7 +133,7 @@ class _Trial:
         tally.batches += 1
         tally.shown += len(batch)
         tally.loss += loss * len(batch)
-        tally.correct += count_correct(logits, answers)
+        tally.correct += int(correct(logits, answers).sum())
 
     def _score_epoch(self, rate: float) -> None:
         state, tally = self._state, self._state.tally
@@ -138,9 +143,6 @@ class _Trial:
         }
         if not math.isfinite(loss or 0) or not all(each.isfinite().all() for each in weights.values()):
             raise _Diverged
-        best = None if state.kept is None else state.curves[state.kept].validation_loss
-        if loss is None or best is None or loss < best:
-            state.kept, state.kept_weights = len(state.curves), weights
         state.curves.append(
             EpochScores(
                 trial=state.trial,
@@ -153,6 +155,8 @@ class _Trial:
                 cluster_agreement=state.agreement,
             )
         )
+        if loss is None or state.kept is None or merit(state.curves[-1]) > merit(state.curves[state.kept]):
+            state.kept, state.kept_weights = len(state.curves) - 1, weights
         state.tally = Tally()
 
     def _curve(self) -> list[EpochScores]:

@@ -1,6 +1,7 @@
 """Examples as resized squares, and a disk cache of whatever is computed from one."""
 
 import hashlib
+import math
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -30,8 +31,9 @@ def frame_of(example: Example, side: int) -> Pixels:
 
 
 def _span(start: float, length: float, pixels: int) -> tuple[int, int]:
-    first = min(round(start * pixels), pixels - 1)
-    return first, min(max(round((start + length) * pixels), first + 1), pixels)
+    """Every pixel that the box touches, as when it is embedded. Rounding first absorbs the fractions' error."""
+    first = min(math.floor(round(start * pixels, 6)), pixels - 1)
+    return first, min(max(math.ceil(round((start + length) * pixels, 6)), first + 1), pixels)
 
 
 def cached(folder: Path, example: Example, kind: object, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:

@@ -29,13 +29,20 @@ def out_of_patience(recipe: Recipe, curve: Sequence[EpochScores]) -> bool:
 
 
 def _staleness(curve: Sequence[EpochScores]) -> list[int]:
-    """For each epoch, how many had passed since the best so far."""
-    best, stale, counts = math.inf, 0, []
+    """For each epoch, how many had passed since the accuracy or the loss was last at its best."""
+    best, stale, counts = np.full(2, -np.inf), 0, []
     for scores in curve:
-        loss = scores.loss if scores.validation_loss is None else scores.validation_loss
-        best, stale = (loss, 0) if loss < best else (best, stale + 1)
+        stale = 0 if any(best < merit(scores)) else stale + 1
+        best = np.maximum(best, merit(scores))
         counts.append(stale)
     return counts
+
+
+def merit(scores: EpochScores) -> tuple[float, float]:
+    """Accuracy comes first: the loss turns up as a network grows overconfident, while it is still learning."""
+    if scores.validation_accuracy is None or scores.validation_loss is None:
+        return scores.accuracy, -scores.loss
+    return scores.validation_accuracy, -scores.validation_loss
 
 
 def trial_recipe(recipe: Recipe, seed: int, trial: int) -> Recipe:
