@@ -60,6 +60,8 @@ $(VENV)/installed: pyproject.toml requirements.txt
 
 $(DEV_READY): pyproject.toml requirements.txt $(DEV_VENV)/pyvenv.cfg
 	$(DEV)/pip install --quiet --constraint requirements.txt --editable ".[cluster,dev,train]"
+	@# The tests use only its models of the IIIF schema, and it would hold Pillow back.
+	$(DEV)/pip install --quiet --no-deps iiif-prezi3==3.1.1
 	@mkdir -p build && touch $@
 
 $(DEV_VENV)/pyvenv.cfg:

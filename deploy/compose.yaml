@@ -31,6 +31,9 @@ x-service-settings: &service-settings
   DEEPTAG_WORKERS: ${WORKERS:-2}
   DEEPTAG_MAX_UPLOAD_BYTES: ${MAX_UPLOAD_BYTES:-2GiB}
   DEEPTAG_IMPORT_BUCKETS: ${IMPORT_BUCKETS:-}
+  DEEPTAG_FETCH_ALLOWED_HOSTS: ${FETCH_ALLOWED_HOSTS:-}
+  DEEPTAG_CONTACT: ${CONTACT:-}
+  DEEPTAG_PUBLIC_URL: ${PUBLIC_URL:-}
 
 x-service: &service
   <<: *deeptag
@@ -103,6 +106,10 @@ services:
   classification:
     <<: *service
     command: [service, classification]
+    environment:
+      <<: *service-settings
+      DEEPTAG_TRITON_ADDRESS: triton:8001
+    networks: [storage, services, inference]
 
   migrate:
     <<: *deeptag

@@ -40,7 +40,7 @@ def test_the_stubs_are_those_of_the_contracts():
     assert {stub.name: stub.read_text() for stub in STUBS.glob("*_pb2.*")} == generated(), "run `make stubs`"
 
 
-@pytest.mark.parametrize("name", ["ingestion", "search", "clustering"])
+@pytest.mark.parametrize("name", ["ingestion", "search", "clustering", "classification"])
 def test_every_call_needs_the_service_token(settings, name):
     reached = []
     with (

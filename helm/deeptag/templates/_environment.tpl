@@ -70,6 +70,10 @@ s3SecretKey: s3-secret-key
 {{- if eq $name "gateway" }}
 - name: DEEPTAG_API_KEY
   valueFrom: {{ include "deeptag.secretRef" (list $ "apiKey") }}
+{{- with $.Values.ingress.host }}
+- name: DEEPTAG_PUBLIC_URL
+  value: {{ printf "https://%s" . | quote }}
+{{- end }}
 {{- end }}
 {{- range $callee, $listener := $components }}
 {{- if and (eq $listener.protocol "grpc") (has $name $listener.callers) }}

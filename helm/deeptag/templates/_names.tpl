@@ -47,7 +47,7 @@ ingestion: {port: 50051, protocol: grpc, metrics: 9090, callers: [gateway]}
 search: {port: 50051, protocol: grpc, metrics: 9090, callers: [gateway, ingestion]}
 clustering: {port: 50051, protocol: grpc, metrics: 9090, callers: [gateway]}
 classification: {port: 50051, protocol: grpc, metrics: 9090, callers: [gateway]}
-triton: {port: 8001, protocol: grpc, metrics: 8002, callers: [ingestion, search]}
+triton: {port: 8001, protocol: grpc, metrics: 8002, callers: [ingestion, search, classification]}
 {{- if not .Values.postgresql.url }}
 postgresql: {port: 5432, protocol: postgresql, callers: {{ $everyone }}}
 {{- end }}

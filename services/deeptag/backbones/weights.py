@@ -62,7 +62,7 @@ def _local(backbone: Backbone, part: _Part, weights_dir: Path | None) -> Path | 
 
 def _checked(backbone: Backbone, part: _Part, path: Path, sha256: str) -> Weights:
     found = Weights.at(path)
-    if found.sha256 != sha256:
+    if sha256 and found.sha256 != sha256:  # A recipe's starting weights may have no recorded hash.
         raise WeightsUnavailable(
             f"The {part.noun} of {backbone.name} have SHA-256 {found.sha256}, not the recorded "
             f"{sha256}. Delete {path.resolve()} to download them again. {_offline_remedy(backbone, part)}"

@@ -4,11 +4,10 @@ from typing import Any, get_args
 import click
 
 from deeptag.cli import review_folders
-from deeptag.cli.options import key_values
+from deeptag.cli.options import key_values, new_file
 from deeptag.cli.output import counted, table
 from deeptag.cli.review_output import (
     comparison_lines,
-    new_file,
     out_options,
     pass_name,
     random_option,

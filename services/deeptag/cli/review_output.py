@@ -8,7 +8,6 @@ import click
 from deeptag.cli.output import table
 from deeptag.cli.session import Command, Session
 from deeptag.client.reviews import Shown
-from deeptag.core.errors import InvalidInput
 from deeptag.core.review_reports import Agreement, Comparison, RunReview
 from deeptag.core.reviews import Pass
 from deeptag.core.sources import printable
@@ -27,14 +26,6 @@ def out_options(command: Command) -> Command:
         help="Also write a self-contained report (.html), or a row for each cluster (.csv, .jsonl).",
     )
     return out(random_option(replace_option(command)))
-
-
-def new_file(path: Path, force: bool, *suffixes: str) -> Path:
-    if path.suffix.lower() not in suffixes:
-        raise InvalidInput(f"{path}: its name must end in {' or '.join(suffixes)}")
-    if path.exists() and not force:
-        raise InvalidInput(f"{path} already exists; choose another name, or replace it with --force")
-    return path
 
 
 def shown(random: bool) -> Shown:

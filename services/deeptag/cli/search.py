@@ -4,11 +4,10 @@ from typing import Any
 
 import click
 
-from deeptag.cli.options import with_filter
+from deeptag.cli.options import box_option, with_filter
 from deeptag.cli.output import table
 from deeptag.cli.sending import query_files, sent
 from deeptag.cli.session import Session, with_session
-from deeptag.core.box import Box
 from deeptag.core.errors import InvalidInput
 from deeptag.core.fields import Record
 from deeptag.core.filters import Filter
@@ -24,13 +23,6 @@ class _Result(Record):
     hits: list[Hit]
 
 
-def _box(context: click.Context, parameter: click.Parameter, text: str | None) -> Box | None:
-    try:
-        return Box(*map(int, text.split(","))) if text else None
-    except (ValueError, TypeError):
-        raise click.BadParameter("give four whole numbers, such as 120,80,400,300") from None
-
-
 @click.command()
 @click.argument("collection")
 @click.argument("images", nargs=-1, type=click.Path(path_type=Path, readable=False))
@@ -42,9 +34,7 @@ def _box(context: click.Context, parameter: click.Parameter, text: str | None) -
 )
 @click.option("-k", default=10, show_default=True, help="Hits for each picture or phrase.")
 @click.option("--model", help="One of the collection's backbones. Default: its first.")
-@click.option(
-    "--box", metavar="X,Y,W,H", callback=_box, help="Search for this part of the picture, in pixels."
-)
+@box_option
 @click.option("--one-per-object", is_flag=True, help="Show each object once.")
 @click.option(
     "--verify/--no-verify", default=True, show_default=True, help="Put first the images whose pixels match."

@@ -6,9 +6,9 @@ import click
 
 from deeptag.cli.cluster import parse_ks
 from deeptag.cli.following import follow
-from deeptag.cli.options import with_filter
+from deeptag.cli.options import new_file, with_filter
 from deeptag.cli.output import counted, table
-from deeptag.cli.review_output import comparison_lines, decimal, new_file, out_options, write_reports
+from deeptag.cli.review_output import comparison_lines, decimal, out_options, write_reports
 from deeptag.cli.session import Session, with_session
 from deeptag.core.filters import Filter
 from deeptag.core.studies import PAPER_BACKBONES, Study, StudyRequest, StudyResult

@@ -1,8 +1,7 @@
 import click
 
-from deeptag.cli.options import with_filter
+from deeptag.cli.options import parse_box, with_filter
 from deeptag.cli.output import counted, table
-from deeptag.cli.search import _box
 from deeptag.cli.session import Session, with_session
 from deeptag.core.box import Box
 from deeptag.core.errors import InvalidInput
@@ -59,7 +58,7 @@ def retag(
 @click.argument("collection")
 @click.argument("image_id", metavar="ID", type=int)
 @click.option(
-    "--draw", metavar="X,Y,W,H", callback=_box, help="Add this box, in pixels of the upright image."
+    "--draw", metavar="X,Y,W,H", callback=parse_box, help="Add this box, in pixels of the upright image."
 )
 @click.option("--tag", "paths", multiple=True, metavar="PATH", help="A tag for the box that is drawn.")
 @facet_option

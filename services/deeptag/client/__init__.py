@@ -3,6 +3,21 @@
 from deeptag.client.api import Client
 from deeptag.core.access import NewKey
 from deeptag.core.box import Box
+from deeptag.core.classification import ApplyRequest, QueueRequest
+from deeptag.core.classification_reports import (
+    ApplyResult,
+    ComparisonResult,
+    DeepClusterResult,
+    TrainingResult,
+)
+from deeptag.core.classification_requests import (
+    ComparisonRequest,
+    DataSplit,
+    DeepClusterRequest,
+    LabelRow,
+    Labels,
+    TrainingRequest,
+)
 from deeptag.core.clustering import ClusteringRequest, ClusteringResult
 from deeptag.core.collections import CollectionChange
 from deeptag.core.duplicates import SweepResult
@@ -14,20 +29,32 @@ from deeptag.core.maintenance import VerifyResult
 from deeptag.core.tags import TagSpec
 
 __all__ = [
+    "ApplyRequest",
+    "ApplyResult",
     "BackfillResult",
     "Box",
     "Client",
     "ClusteringRequest",
     "ClusteringResult",
     "CollectionChange",
+    "ComparisonRequest",
+    "ComparisonResult",
+    "DataSplit",
+    "DeepClusterRequest",
+    "DeepClusterResult",
     "DeepTagError",
     "Filter",
     "ImageChange",
     "ImageDetails",
     "ImportResult",
+    "LabelRow",
+    "Labels",
     "NewKey",
+    "QueueRequest",
     "Range",
     "SweepResult",
     "TagSpec",
+    "TrainingRequest",
+    "TrainingResult",
     "VerifyResult",
 ]

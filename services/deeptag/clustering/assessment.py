@@ -1,54 +1,55 @@
 """How well each image, and a whole solution, fits its clusters; as run inside a worker."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from deeptag.clustering.kmeans import VECTORS_FILE, row_blocks, sampled_rows
+from deeptag.clustering.features import Features, sampled_rows
+from deeptag.clustering.lloyd import Partition
 from deeptag.core.arrays import Ids, Vectors
-from deeptag.core.geometry import lengths
 from deeptag.storage.runs import Solution
 
 _SILHOUETTE_ROWS = 2000
 
 
-def assess(folder: Path, partitions: Sequence[Ids], seed: int) -> list[Solution]:
-    from sklearn.metrics import pairwise_distances, silhouette_score
+def assess(features: Features, partitions: Sequence[Partition], seed: int) -> list[Solution]:
+    from sklearn.metrics import silhouette_score
 
-    features = np.load(folder / VECTORS_FILE, mmap_mode="r")
-    sample = sampled_rows(len(features), _SILHOUETTE_ROWS, seed)
-    apart = pairwise_distances(features[sample])
+    sample = sampled_rows(features.count, _SILHOUETTE_ROWS, seed)
+    apart = _distances_among(features.rows(sample))
 
     def silhouette(clusters: Ids) -> float | None:
         defined = 1 < len(np.unique(clusters[sample])) < len(sample)
         return float(silhouette_score(apart, clusters[sample], metric="precomputed")) if defined else None
 
+    blocks = features.each_block(
+        lambda rows, block: [_fit(block, one.clusters[rows] - 1, one.centres) for one in partitions]
+    )
+    fits = np.concatenate(list(blocks), axis=2, dtype=np.float64)
     return [
-        Solution(clusters, *_fit(features, clusters - 1), silhouette(clusters)) for clusters in partitions
+        Solution(one.clusters, fit[0], fit[1], silhouette(one.clusters))
+        for one, fit in zip(partitions, fits, strict=True)
     ]
 
 
-def _fit(features: Vectors, labels: Ids) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _fit(block: Vectors, labels: Ids, centres: Vectors) -> tuple[Vectors, Vectors]:
     """Each distance to the own centre, and the doubt: that distance over the one to the next nearest centre."""
-    from sklearn.metrics.pairwise import euclidean_distances
+    offsets = centres[labels]
+    offsets -= block
+    squares = np.einsum("ij,ij->i", offsets, offsets)
+    if len(centres) == 1:
+        return np.sqrt(squares), squares
+    own = (np.arange(len(labels)), labels)
+    # Each squared distance, less a term that is the same for every centre.
+    to_each = np.square(centres).sum(axis=1) - 2 * (block @ centres.T)
+    rest = squares - to_each[own]
+    to_each[own] = np.inf
+    return np.sqrt(squares), np.sqrt(squares / (to_each.min(axis=1) + rest).clip(1e-20))
 
-    centres = _centres(features, labels)
-    distances, rivals = np.empty(len(features)), np.ones(len(features))
-    for rows in row_blocks(features):
-        block, own = np.asarray(features[rows]), labels[rows]
-        distances[rows] = lengths(block - centres[own])
-        if len(centres) > 1:
-            to_each = euclidean_distances(block, centres)
-            to_each[np.arange(len(own)), own] = np.inf
-            rivals[rows] = to_each.min(axis=1)
-    return distances, distances / rivals.clip(1e-12)
 
-
-def _centres(features: Vectors, labels: Ids) -> Vectors:
-    sizes = np.bincount(labels)
-    sums = np.zeros((len(sizes), features.shape[1]))
-    for rows in row_blocks(features):
-        sums += np.eye(len(sizes), dtype=np.float32)[labels[rows]].T @ features[rows]
-    return (sums / sizes[:, None]).astype(np.float32)
+def _distances_among(points: Vectors) -> Vectors:
+    points = points - points.mean(axis=0)
+    products = points @ points.T
+    squares = products.diagonal()
+    distances: Vectors = np.sqrt((squares[:, None] + squares - 2 * products).clip(0))
+    return distances

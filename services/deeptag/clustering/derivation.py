@@ -1,11 +1,12 @@
 """The job that splits a cluster, merges several or moves images. The run stays, and a new one is made."""
 
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import sqlalchemy as sa
 
-from deeptag.clustering import assessment, kmeans
+from deeptag.clustering import assessment, kmeans, lloyd
+from deeptag.clustering.features import Features, prepared
 from deeptag.clustering.workspace import Selection, Workspace
 from deeptag.core.arrays import Ids
 from deeptag.core.clustering import ClusteringResult, Derivation, Run, Split
@@ -27,7 +28,10 @@ class RunDerivation(Record):
 def check(view: View, run_id: int, step: Derivation) -> Run:
     parent = runs.get(view, run_id)
     runs.require_clusters(
-        parent, step.split and step.split.cluster, step.move and step.move.to, *step.merge or ()
+        parent,
+        step.split.cluster if step.split else None,
+        step.move.to if step.move else None,
+        *step.merge or (),
     )
     if step.split and step.split.into > (size := runs.sizes_now(view, run_id).get(step.split.cluster, 0)):
         raise InvalidInput(
@@ -54,14 +58,16 @@ def run(workspace: Workspace, job: RunningJob, request: RunDerivation) -> Cluste
     settings = parent.settings
     with workspace.selection(job, parent.model, parent.revision, unchanged_member) as selection:
         components = settings.pca and min(settings.pca, len(selection.image_ids))
-        workspace.compute(
-            job, kmeans.prepare, selection.folder, settings.seed, settings.normalise, components
+        features = workspace.compute(
+            job, prepared, selection.features, settings.seed, settings.normalise, components
         )
         before = np.array([clusters_before[image_id] for image_id in selection.image_ids.tolist()])
-        after, description = _stepped(workspace, job, selection, parent, step, before)
+        after, description = _stepped(
+            workspace, job, replace(selection, features=features), parent, step, before
+        )
         # A cluster that was emptied leaves no gap in the numbers.
-        numbers, places = np.unique(after, return_inverse=True)
-        (solution,) = workspace.compute(job, assessment.assess, selection.folder, [places + 1], settings.seed)
+        partition = workspace.compute(job, lloyd.as_given, features, after)
+        (solution,) = workspace.compute(job, assessment.assess, features, [partition], settings.seed)
     new = runs.NewRun(
         parent.model, parent.revision, settings, selection.image_ids, selection.versions, solution
     )
@@ -71,7 +77,7 @@ def run(workspace: Workspace, job: RunningJob, request: RunDerivation) -> Cluste
         if not runs.of_job(edit, job.id):
             made = runs.add(edit, job.id, new, parent_id=parent.id, derivation=description)
             reviews.carry_over(edit, parent.id, made.id, selection.image_ids[rehomed].tolist())
-            heirs = {int(number): place for place, number in enumerate(numbers, 1)}
+            heirs = {int(number): place for place, number in enumerate(np.unique(after), 1)}
             cluster_notes.carry_over(edit, parent.id, made.id, heirs, step.merge or ())
         return ClusteringResult(runs=runs.of_job(edit, job.id), elbows=[])
 
@@ -88,17 +94,16 @@ def _stepped(
         return after, f"moved images to {f'cluster {step.move.to}' if step.move.to else 'a new cluster'}"
     assert step.split is not None
     rows = np.flatnonzero(before == step.split.cluster)
-    parts = workspace.compute(job, _split, selection.folder, rows, step.split, parent.settings.seed)
+    parts = workspace.compute(job, _split, selection.features, rows, step.split, parent.settings.seed)
     after[rows] = np.where(parts == 1, step.split.cluster, parent.k + parts - 1)
     return after, f"split cluster {step.split.cluster} into {step.split.into}"
 
 
-def _split(folder: Path, rows: Ids, split: Split, seed: int) -> Ids:
-    features = np.load(folder / kmeans.VECTORS_FILE, mmap_mode="r")[rows]
-    if len(np.unique(features, axis=0)) < split.into:
-        raise InvalidInput(f"cluster {split.cluster} has fewer than {split.into} different pictures")
-    part = folder / "part"
-    part.mkdir()
-    np.save(part / kmeans.VECTORS_FILE, features)
-    kmeans.sketch(part, seed)
-    return kmeans.partition(part, split.into, seed).clusters
+def _split(features: Features, rows: Ids, split: Split, seed: int) -> Ids:
+    part = Features.of(features.path.with_name("part"), features.rows(rows))
+    if part.count >= split.into:
+        sketch = kmeans.sketch(part, seed)
+        (found,) = kmeans.finish(part, sketch, [kmeans.partition(part, sketch, seed, split.into)])
+        if len(found.centres) == split.into:
+            return found.clusters
+    raise InvalidInput(f"cluster {split.cluster} has fewer than {split.into} different pictures")

@@ -1,17 +1,15 @@
 """K-means, as run inside a worker. scikit-learn is imported in the functions, so the API process never loads it."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from deeptag.clustering.features import Features, principal_components
+from deeptag.clustering.lloyd import Partition, finished
 from deeptag.core.arrays import Ids, Vectors
 from deeptag.core.geometry import unit
-
-VECTORS_FILE = "vectors.npy"
-_SKETCH_FILE = "sketch.npz"
 
 # A single start often ends in a poor local minimum. Many are tried on a sketch (a sample, in a few
 # principal components), where they cost little, and the best is finished on the vectors themselves.
@@ -20,61 +18,48 @@ _SMOOTHING_NEIGHBOURS = 10
 _COST_TOLERANCE = 0.01
 _SKETCH_COMPONENTS = 64
 _SKETCH_ROWS = 5000
-_PCA_ROWS = 50_000
-_BLOCK_ROWS = 8192
+# Above this, most iterations run in the sketch's components, and only the last few on the vectors.
+_MOST_NUMBERS_HELD = 2**24
 
 
 @dataclass(frozen=True)
-class Partition:
-    clusters: Ids
-    """Each vector's cluster, numbered from 1 by falling size."""
-    inertia: float
+class Sketch:
+    points: Vectors
+    smoothed: Vectors
+    axes: Vectors
+    mean: Vectors
+    projected: Features | None
+    """Every vector in the sketch's components, if there are many."""
 
 
-def prepare(folder: Path, seed: int, normalise: bool, components: int | None) -> None:
-    """Turn the folder's vectors into the features to cluster, in place."""
-    features = np.load(folder / VECTORS_FILE, mmap_mode="r+")
-    if normalise:
-        for rows in row_blocks(features):
-            features[rows] = unit(features[rows])
-    if components:
-        reduction = principal_components(
-            sample_of(features, max(_PCA_ROWS, components), seed), components, seed
-        )
-        features = np.concatenate([reduction.transform(features[rows]) for rows in row_blocks(features)])
-        np.save(folder / VECTORS_FILE, features)
+def sketch(features: Features, seed: int) -> Sketch:
+    many = features.count * features.dimension > _MOST_NUMBERS_HELD
+    sample = features.sample(_SKETCH_ROWS, seed)
+    count = min(_SKETCH_COMPONENTS, *sample.shape)
+    fitted = principal_components(sample, count, seed, iterated_power=2 if many else "auto")
+    points, axes, mean = fitted.transform(sample), fitted.components_, fitted.mean_
+    offset = mean @ axes.T
+    projected = features.transformed("projected", lambda block: block @ axes.T - offset) if many else None
+    return Sketch(points, _smoothed(points), axes, mean, projected)
 
 
-def sketch(folder: Path, seed: int) -> None:
-    sample = sample_of(np.load(folder / VECTORS_FILE, mmap_mode="r"), _SKETCH_ROWS, seed)
-    axes = principal_components(sample, min(_SKETCH_COMPONENTS, *sample.shape), seed)
-    points = axes.transform(sample)
-    np.savez(
-        folder / _SKETCH_FILE,
-        points=points,
-        smoothed=_smoothed(points),
-        axes=axes.components_,
-        mean=axes.mean_,
-    )
-
-
-def partition(folder: Path, k: int, seed: int) -> Partition:
-    """Has fewer than `k` clusters if there are fewer distinct vectors."""
+def partition(features: Features, of: Sketch, seed: int, k: int) -> Ids:
+    """Each vector's cluster, from 0. Some stay empty if there are fewer than `k` distinct vectors."""
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
-    features = np.load(folder / VECTORS_FILE, mmap_mode="r")
-    with (
-        np.load(folder / _SKETCH_FILE) as sketch,
-        warnings.catch_warnings(category=ConvergenceWarning, action="ignore"),
-    ):
-        centres = (
-            _starting_centres(sketch["points"], sketch["smoothed"], k, seed) @ sketch["axes"] + sketch["mean"]
-        )
-        fitted = KMeans(k, init=centres, n_init=1, random_state=seed).fit(features)
-    labels = fitted.labels_
-    numbers = np.argsort(np.argsort(-np.bincount(labels), kind="stable")) + 1
-    return Partition(numbers[labels], float(fitted.inertia_))
+    with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
+        centres = _starting_centres(of.points, of.smoothed, k, seed)
+        if of.projected:
+            # The iterations on the vectors themselves undo a finer result.
+            search = KMeans(k, init=centres, n_init=1, tol=1e-2, copy_x=False).fit(of.projected.whole())
+        else:
+            search = KMeans(k, init=centres @ of.axes + of.mean, n_init=1, copy_x=False).fit(features.whole())
+    return np.asarray(search.labels_)
+
+
+def finish(features: Features, of: Sketch, labels: Sequence[Ids]) -> list[Partition]:
+    return finished(features, labels, of.mean, iterate=of.projected is not None)
 
 
 def _starting_centres(points: Vectors, smoothed: Vectors, k: int, seed: int) -> Vectors:
@@ -101,23 +86,3 @@ def _smoothed(points: Vectors) -> Vectors:
         directions
     )
     return unit(points[search.kneighbors(directions, return_distance=False)].mean(axis=1))
-
-
-def principal_components(sample: Vectors, count: int, seed: int) -> Any:
-    from sklearn.decomposition import PCA
-
-    # One vector, or equal ones, have no variance to share out; the components are still right.
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return PCA(count, svd_solver="randomized", random_state=seed).fit(sample)
-
-
-def sample_of(features: Vectors, size: int, seed: int) -> Vectors:
-    return np.asarray(features[sampled_rows(len(features), size, seed)])
-
-
-def sampled_rows(count: int, size: int, seed: int) -> Ids:
-    return np.sort(np.random.default_rng(seed).choice(count, min(size, count), replace=False))
-
-
-def row_blocks(features: Vectors) -> list[slice]:
-    return [slice(start, start + _BLOCK_ROWS) for start in range(0, len(features), _BLOCK_ROWS)]

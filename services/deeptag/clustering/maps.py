@@ -1,11 +1,9 @@
 """The job that lays a selection out in two dimensions: t-SNE on a sample, and the rest beside their nearest in it."""
 
-from pathlib import Path
-
 import numpy as np
 from numpy.typing import NDArray
 
-from deeptag.clustering.kmeans import VECTORS_FILE, principal_components, row_blocks, sampled_rows
+from deeptag.clustering.features import Features, principal_components, sampled_rows
 from deeptag.clustering.neighbours import most_similar
 from deeptag.clustering.workspace import Workspace, selected_count
 from deeptag.core.arrays import Vectors
@@ -35,24 +33,25 @@ def run(workspace: Workspace, job: RunningJob, request: MapRequest) -> MapResult
     with job.view() as view:
         space = check(view, request)
     with workspace.selection(job, space.model, space.revision, request.filter) as selection:
-        places = workspace.compute(job, lay_out, selection.folder)
+        places = workspace.compute(job, lay_out, selection.features)
     with job.edit() as edit:
         return MapResult(
             map_id=maps.add(edit, job.id, space.model, request.filter, selection.image_ids, places)
         )
 
 
-def lay_out(folder: Path) -> NDArray[np.uint16]:
-    features = np.load(folder / VECTORS_FILE, mmap_mode="r")
-    rows = sampled_rows(len(features), _LANDMARKS, seed=0)
-    sample = unit(features[rows])
+def lay_out(features: Features) -> NDArray[np.uint16]:
+    rows = sampled_rows(features.count, _LANDMARKS, seed=0)
+    sample = unit(features.rows(rows))
     axes = principal_components(sample, min(_COMPONENTS, *sample.shape), seed=0)
     landmarks = unit(axes.transform(sample))
     fixed = _embedded(landmarks)
     places = fixed
-    if len(rows) < len(features):
-        blocks = (unit(axes.transform(unit(features[block]))) for block in row_blocks(features))
-        places = np.concatenate([_beside(block, landmarks, fixed) for block in blocks])
+    if len(rows) < features.count:
+        blocks = features.each_block(
+            lambda _, block: _beside(unit(axes.transform(unit(block))), landmarks, fixed)
+        )
+        places = np.concatenate(list(blocks))
         places[rows] = fixed
     low, high = places.min(axis=0), places.max(axis=0)
     centred = (places - (low + high) / 2) / ((high - low).max() or 1)

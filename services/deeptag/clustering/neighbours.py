@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deeptag.clustering.kmeans import sample_of
+from deeptag.clustering.features import sampled_rows
 from deeptag.core.arrays import Ids, Vectors
 from deeptag.core.geometry import unit
 
@@ -21,7 +21,7 @@ def most_similar(queries: Vectors, references: Vectors, k: int) -> tuple[Ids, Ve
     # Comparing all with all grows with the square, so each query meets only the cells around its own.
     cells = min(len(references) // _CELL_SIZE, 4000)
     fitted = MiniBatchKMeans(cells, n_init=1, max_iter=10, batch_size=4096, random_state=0)
-    centres = unit(fitted.fit(sample_of(references, 50 * cells, seed=0)).cluster_centers_)
+    centres = unit(fitted.fit(references[sampled_rows(len(references), 50 * cells, seed=0)]).cluster_centers_)
     held, asked = (_rows_by_cell(points, centres) for points in (references, queries))
     sizes = np.array([len(rows) for rows in held])
     nearest, cosines = np.empty((len(queries), k), np.int64), np.empty((len(queries), k), np.float32)

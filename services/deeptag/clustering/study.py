@@ -45,7 +45,8 @@ def run(workspace: Workspace, queue: JobQueue, job: RunningJob, request: StudyRe
     solving_steps = len({*request.k, *curve_up_to(request.elbow_max_k, len(image_ids))})
     steps = {model: solving_steps + len(image_ids) * (model not in stored) for model in request.models}
     job.total = sum(steps.values())
-    made, elbows, unavailable, left_out = [], [], [], {}
+    unavailable: list[UnavailableModel] = []
+    made, elbows, left_out = [], [], {}
     for model in steps:
         finish = job.done + steps[model]
         try:
@@ -92,6 +93,6 @@ def _extract(
 
 def _settings(request: StudyRequest, selection: Selection) -> RunSettings:
     settings = RunSettings.model_validate(request.model_dump())
-    if settings.pca is None and selection.dimension >= _WIDE_FEATURES:
+    if settings.pca is None and selection.features.dimension >= _WIDE_FEATURES:
         settings.pca = min(_WIDE_COMPONENTS, len(selection.image_ids))
     return settings

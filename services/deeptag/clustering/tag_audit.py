@@ -73,7 +73,7 @@ def _proposals(
     paths = sorted({path for _, path in links})
     number_of = {path: number for number, path in enumerate(paths)}
     given = np.array([(row_of[image_id], number_of[path]) for image_id, path in links])
-    found = workspace.compute(job, tag_votes.findings, of.folder, Facet(given, _broader(paths), len(paths)))
+    found = workspace.compute(job, tag_votes.findings, of.features, Facet(given, _broader(paths), len(paths)))
     specs = [TagSpec(path=path, facet=facet) for path in paths]
     return [
         Proposal(

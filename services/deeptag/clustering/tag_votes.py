@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from deeptag.clustering.kmeans import VECTORS_FILE, row_blocks
+from deeptag.clustering.features import Features
 from deeptag.clustering.neighbours import most_similar
 from deeptag.core.arrays import Ids, Vectors
 from deeptag.core.geometry import unit
@@ -43,14 +42,13 @@ class Finding:
     instead: int | None = None
 
 
-def findings(folder: Path, facet: Facet) -> list[Finding]:
+def findings(features: Features, facet: Facet) -> list[Finding]:
     from scipy import sparse
 
-    features = np.load(folder / VECTORS_FILE, mmap_mode="r")
-    given = _matrix(facet.given, (len(features), facet.tag_count))
+    given = _matrix(facet.given, (features.count, facet.tag_count))
     broader = _matrix(facet.broader, (facet.tag_count, facet.tag_count))
     held = sparse.csr_array((given + given @ broader) > 0, dtype=np.float32)
-    support, closeness = _votes(np.concatenate([unit(features[rows]) for rows in row_blocks(features)]), held)
+    support, closeness = _votes(np.concatenate(list(features.each_block(lambda _, block: unit(block)))), held)
     holders = held.sum(axis=0)
     typical = (support * held).sum(axis=0) / holders.clip(1)
     judged = (holders >= FEWEST_HOLDERS) & (typical >= _VISIBLE_SUPPORT)
@@ -75,7 +73,7 @@ def findings(folder: Path, facet: Facet) -> list[Finding]:
         if instead is not None:
             del rivals[instead]
         found.append(Finding(row, "remove", int(tags[place]), float(1 - ratios[place]), instead))
-    counts = np.bincount(rows, minlength=len(features))
+    counts = np.bincount(rows, minlength=features.count)
     # Where an image has one tag of the facet, a second would be a contradiction rather than an addition.
     single_valued = (counts[counts > 0] == 1).mean() >= _SINGLE_VALUED_SHARE
     own = dict(zip(rows.tolist(), tags.tolist(), strict=True))

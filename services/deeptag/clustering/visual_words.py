@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from deeptag.clustering.kmeans import sampled_rows
+from deeptag.clustering.features import sampled_rows
 from deeptag.clustering.workspace import Workspace
 from deeptag.core.arrays import Vectors
 from deeptag.core.errors import InvalidInput

@@ -1,4 +1,4 @@
-"""A selection's vectors in a scratch folder, where workers map them."""
+"""A selection's vectors in a scratch folder, where workers read them."""
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 import sqlalchemy as sa
 
-from deeptag.clustering.kmeans import VECTORS_FILE
+from deeptag.clustering.features import Features
 from deeptag.core.arrays import Ids
 from deeptag.core.errors import InvalidInput
 from deeptag.core.filters import Filter
@@ -28,10 +28,9 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Selection:
-    folder: Path
     model: str
     revision: str
-    dimension: int
+    features: Features
     image_ids: Ids
     """Rising."""
     versions: Ids
@@ -53,8 +52,10 @@ class Workspace:
                     wanted if isinstance(wanted, sa.ColumnElement) else filtering.matching(view, wanted)
                 )
                 blocks = study_vectors.selected(view, model, revision, condition)
-                written = _written(blocks, Path(name), model, revision)
-            yield written
+                written = _written(blocks, Path(name, "vectors"), self.pool.size)
+            if written is None:
+                raise InvalidInput(f"none of the images has a vector from '{model}' (revision {revision})")
+            yield Selection(model, revision, *written)
 
     def compute(self, job: RunningJob, function: Callable[..., Result], *arguments: Any) -> Result:
         return job.wait_for(self.pool.submit(function, *arguments))
@@ -83,27 +84,14 @@ def selected_count(view: View, space: Space | None, wanted: Filter | None, verb:
     return matching
 
 
-def _written(blocks: Iterable[Block], folder: Path, model: str, revision: str) -> Selection:
-    image_ids: list[Ids] = []
-    versions, dimension = [], 0
-    with (folder / VECTORS_FILE).open("wb") as file:
-
-        def write_header() -> None:
-            """NumPy leaves room in it for the number of rows to grow."""
-            file.seek(0)
-            shape = (sum(map(len, image_ids)), dimension)
-            np.lib.format.write_array_header_1_0(
-                file, {"descr": "<f4", "fortran_order": False, "shape": shape}
-            )
-
+def _written(blocks: Iterable[Block], path: Path, threads: int) -> tuple[Features, Ids, Ids] | None:
+    image_ids, versions = [], []
+    with path.open("wb") as file:
         for block in blocks:
-            if not dimension:
-                dimension = block.vectors.shape[1]
-                write_header()
             file.write(block.vectors.data)
             image_ids.append(block.image_ids)
             versions.append(block.versions)
-        if not dimension:
-            raise InvalidInput(f"none of the images has a vector from '{model}' (revision {revision})")
-        write_header()
-    return Selection(folder, model, revision, dimension, np.concatenate(image_ids), np.concatenate(versions))
+    if not image_ids:
+        return None
+    features = Features(path, sum(map(len, image_ids)), block.vectors.shape[1], threads)
+    return features, np.concatenate(image_ids), np.concatenate(versions)

@@ -3,6 +3,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from deeptag.core.classification_reports import (
+    ApplyResult,
+    ComparisonResult,
+    DeepClusterResult,
+    TrainingResult,
+)
 from deeptag.core.clustering import ClusteringResult
 from deeptag.core.duplicates import SweepResult
 from deeptag.core.fields import Record
@@ -14,7 +20,11 @@ from deeptag.core.tagging import TagAuditResult
 
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 JobResult = (
-    ImportResult
+    TrainingResult
+    | ComparisonResult
+    | ApplyResult
+    | DeepClusterResult
+    | ImportResult
     | BackfillResult
     | ClusteringResult
     | SweepResult

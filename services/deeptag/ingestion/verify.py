@@ -65,7 +65,7 @@ def _vector_faults(view: View) -> Iterator[tuple[StoredPicture, str]]:
         for picture in images.current_pictures(view, vectors.lacking(space.id)) if space.ready else ():
             if picture.sha256:
                 yield picture, f"it has no vector from {space.model}"
-        for block in vectors.selected(view, space, None):
+        for block in vectors.selected(view, space, view.visible):
             for picture in images.pictures_by_id(
                 view, block.image_ids[~usable(block.vectors)].tolist()
             ).values():

@@ -1,18 +1,17 @@
 """Embedding the picture or the phrase that a search starts from."""
 
-import math
 from collections.abc import Sequence
+from contextlib import closing
 
 from deeptag.backbones.embedder import ModelInfo
 from deeptag.backbones.registry import Network
 from deeptag.core.arrays import Vectors
 from deeptag.core.box import Box
-from deeptag.core.errors import InvalidInput
 from deeptag.core.ingestion import Upload
-from deeptag.imaging.previews import read_preview
 from deeptag.jobs.embedding import FileEmbedder, naming
 from deeptag.jobs.embedding_tasks import EmbeddedFile
-from deeptag.storage import masters, spaces
+from deeptag.jobs.stored_boxes import start_stored
+from deeptag.storage import spaces
 from deeptag.storage.blobs import BlobStore
 from deeptag.storage.catalogue import View
 from deeptag.storage.images import StoredPicture
@@ -28,13 +27,14 @@ class QueryPictures:
         return self._embedder.embed_upload(upload, [self._network(view, space)], view.precision, box)
 
     def of_stored(self, view: View, space: Space, picture: StoredPicture, box: Box) -> EmbeddedFile:
-        """From the master, or from the preview while the master is out of reach."""
-        network = self._network(view, space)
-        with naming(picture.filename), masters.best_file(self._blobs, picture) as (path, is_original):
-            if not is_original:
-                height, width, _ = read_preview(path.read_bytes()).shape
-                box = _on_preview(box, picture, width, height)
-            return self._embedder.start(path, [network], view.precision, box=box).embedded()
+        networks = [self._network(view, space)]
+        with (
+            naming(picture.filename),
+            closing(
+                start_stored(self._embedder, self._blobs, picture, box, networks, view.precision)
+            ) as file,
+        ):
+            return file.embedded()
 
     def of_texts(self, collection: str, space: Space, texts: Sequence[str]) -> Vectors:
         installed = self._embedder.text_model(space.model).revision
@@ -50,16 +50,3 @@ class QueryPictures:
         if installed.revision != space.revision:
             raise spaces.revision_conflict(view.name, installed)
         return network
-
-
-def _on_preview(box: Box, picture: StoredPicture, width: int, height: int) -> Box:
-    assert picture.width and picture.height
-    right, bottom = box.x + box.width, box.y + box.height
-    if not (0 <= box.x < right <= picture.width and 0 <= box.y < bottom <= picture.height):
-        raise InvalidInput(
-            f"the box is empty or not inside the image of {picture.width} x {picture.height} pixels"
-        )
-    x, y = box.x * width // picture.width, box.y * height // picture.height
-    return Box(
-        x, y, math.ceil(right * width / picture.width) - x, math.ceil(bottom * height / picture.height) - y
-    )

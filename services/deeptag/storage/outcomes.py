@@ -66,7 +66,10 @@ def counts(view: View, run_id: int, by: Pass | None) -> list[tuple[int, Outcome,
         .where(images.c.id == judged.c.image_id, view.visible)
         .group_by(*kind)
     )
-    return [tuple(row) for row in view.connection.execute(query)]
+    return [
+        (cluster, outcome, reason, count)
+        for cluster, outcome, reason, count in view.connection.execute(query)
+    ]
 
 
 def passes(view: View, run_id: int) -> list[Pass]:

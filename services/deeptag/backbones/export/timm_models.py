@@ -34,7 +34,7 @@ def extractor(request: ModelImport, weights: Path | None) -> tuple[nn.Module, in
     if weights:
         tensors = _tensors_in(weights)
         model = timm.create_model(name, num_classes=0, **options)
-        _load(model, name, tensors)
+        load_exactly(model, name, tensors)
     else:
         model = _pretrained(name, options)
     preprocessing = Preprocessing(
@@ -93,7 +93,7 @@ def _tensors_in(path: Path) -> dict[str, Tensor]:
     }
 
 
-def _load(model: nn.Module, name: str, tensors: dict[str, Tensor]) -> None:
+def load_exactly(model: nn.Module, name: str, tensors: dict[str, Tensor]) -> None:
     """All but the classifier must fit both ways: a deeper network's weights would otherwise load unnoticed."""
     slots = model.state_dict()
     if name.startswith("vgg"):
