@@ -9,6 +9,9 @@ services:
   models:
     command: [triton-repository, /models/repository, --backend=onnxruntime, --gpu]
 
+  own-models:
+    command: [triton-repository, /models/repository, --follow, --gpu]
+
   triton:
     deploy: *gpu
 

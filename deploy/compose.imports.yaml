@@ -13,3 +13,4 @@ services:
   gateway: *reads-masters
   ingestion: *reads-masters
   search: *reads-masters
+  classification: *reads-masters

@@ -128,6 +128,18 @@ services:
     networks: [outside]
     restart: "no"
 
+  # Brings imported and trained models from the catalogue to Triton.
+  own-models:
+    <<: *deeptag
+    command: [triton-repository, /models/repository, --follow]
+    environment:
+      <<: *storage-settings
+      DEEPTAG_WORKERS: ${WORKERS:-2}
+    volumes: ["models:/models"]
+    networks: [storage]
+    depends_on:
+      migrate: {condition: service_completed_successfully}
+
   triton:
     <<: *confined
     image: ${TRITON_IMAGE:-nvcr.io/nvidia/tritonserver:25.10-py3}
@@ -136,6 +148,10 @@ services:
     command:
       - --model-repository=/models/repository
       - --model-control-mode=poll
+      - --repository-poll-secs=2
+      # One imported model that does not load must not take the others down.
+      - --exit-on-error=false
+      - --strict-readiness=false
       - --exit-timeout-secs=25
       # A gRPC client looks for new replicas only when a connection ends.
       - --grpc-max-connection-age=60000

@@ -1,6 +1,7 @@
 # From the repository's root:
 #   docker build -f docker/Dockerfile -t deeptag:0.1.0 .
 #   docker build -f docker/Dockerfile -t deeptag:0.1.0-gpu --target gpu .
+#   docker build -f docker/Dockerfile -t deeptag:0.1.0-train --target train .
 
 # Any glibc image whose `python` is 3.11 and has venv.
 ARG BASE_IMAGE=docker.io/library/python:3.11-slim-bookworm
@@ -18,6 +19,11 @@ FROM cpu-packages AS gpu-packages
 RUN --mount=type=cache,target=/root/.cache/pip \
     /opt/deeptag/bin/pip uninstall --yes faiss-cpu \
     && /opt/deeptag/bin/pip install --constraint requirements.txt faiss-gpu==1.15.1
+
+FROM cpu-packages AS train-packages
+# PyTorch's wheel brings its own CUDA libraries, and runs on a CPU as well.
+RUN --mount=type=cache,target=/root/.cache/pip \
+    /opt/deeptag/bin/pip install --constraint requirements.txt ".[cluster,train]"
 
 FROM ${BASE_IMAGE} AS runtime
 LABEL org.opencontainers.image.title=DeepTag org.opencontainers.image.licenses=Apache-2.0
@@ -39,6 +45,10 @@ CMD ["serve"]
 FROM runtime AS gpu
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
 COPY --from=gpu-packages /opt/deeptag /opt/deeptag
+
+FROM runtime AS train
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+COPY --from=train-packages /opt/deeptag /opt/deeptag
 
 FROM runtime AS cpu
 COPY --from=cpu-packages /opt/deeptag /opt/deeptag

@@ -53,6 +53,20 @@ class Service(Server):
         return bool(answer.status == HealthCheckResponse.SERVING)
 
 
+class ModelFollower(Service):
+    """Brings imported and trained models from the catalogue to Triton."""
+
+    def __init__(self, folder: Path, repository: Path, shared: Mapping[str, str]) -> None:
+        super().__init__(folder, "own-models", shared)
+        self._repository = repository
+
+    def command(self) -> Command:
+        return [DEEPTAG, "triton-repository", self._repository, "--follow", "--backend=python"]
+
+    def is_ready(self) -> bool:
+        return True
+
+
 class Stack:
     """`settings` are named as fields (`workers`) or as variables (`DEEPTAG_WORKERS`)."""
 
@@ -87,6 +101,7 @@ class Stack:
             _PREFIX + name.upper(): value for name, value in (generated | addresses | fields).items()
         }
         self._migration = Service(folder / "migrate", "migrate", self.environment)
+        self._follower = ModelFollower(folder / "own-models", self.triton.repository, self.environment)
 
     @property
     def url(self) -> str:
@@ -113,7 +128,7 @@ class Stack:
             _at_once(server.stop for server in self._servers)
 
     def _replicas(self) -> list[Service]:
-        return [replica for replicas in self.services.values() for replica in replicas]
+        return [self._follower, *(replica for replicas in self.services.values() for replica in replicas)]
 
 
 def _about_models(fields: Mapping[str, str]) -> dict[str, str]:

@@ -145,6 +145,8 @@ class Triton(Server):
             f"--model-repository={self.repository}",
             "--model-control-mode=poll",
             "--repository-poll-secs=1",
+            "--exit-on-error=false",
+            "--strict-readiness=false",
             "--exit-timeout-secs=5",
             *(f"--{kind}-address={HOST}" for kind in ports),
             *(f"--{kind}-port={port}" for kind, port in ports.items()),

@@ -1,7 +1,7 @@
 image:
   # Build docker/Dockerfile and push it to your registry; no image is published.
   repository: deeptag
-  # Default: the chart's appVersion. Search pods that have a GPU add "-gpu".
+  # Default: the chart's appVersion. Search pods that have a GPU add "-gpu", and pods with `train` add "-train".
   tag: ""
   pullPolicy: IfNotPresent
 # Names of Secrets, used for every image.
@@ -19,7 +19,7 @@ secrets:
 maxUploadMiB: 2048
 
 imports:
-  # Mounted read-only in gateway, ingestion and search: [{path: /masters, claim: masters}]
+  # Mounted read-only in gateway, ingestion, search and classification: [{path: /masters, claim: masters}]
   folders: []
   # Groups that may read those folders, when user 1000 may not.
   groups: []
@@ -45,6 +45,8 @@ ingestion:
   resources:
     requests: {cpu: 500m, memory: 768Mi, ephemeral-storage: 4Gi}
     limits: {cpu: 2, memory: 4Gi}
+  # Run the image that has PyTorch, which importing a timm model needs.
+  train: false
 
 # Each replica holds every index in memory.
 search:
@@ -68,6 +70,9 @@ classification:
   resources:
     requests: {cpu: 250m, memory: 512Mi}
     limits: {cpu: 2, memory: 4Gi}
+  # Run the image that has PyTorch, which every recipe but the linear head needs. A GPU needs it too.
+  train: false
+  gpus: 0
 
 triton:
   image: nvcr.io/nvidia/tritonserver:25.10-py3
@@ -82,7 +87,7 @@ triton:
 models:
   # Triton does not start without these. List each backbone that a collection uses.
   required: [dinov2-small]
-  # Also serve every other backbone whose weights can be had.
+  # Also serve every other backbone whose weights can be had, except siglip2-base and vgg19-fc.
   others: true
   # A claim that holds <name>.safetensors files, for a cluster that cannot reach the model hub.
   weightsClaim: ""
@@ -91,6 +96,11 @@ models:
   resources:
     requests: {cpu: 500m, memory: 1Gi}
     limits: {cpu: 2, memory: 4Gi}
+  # The container beside each Triton that fetches imported and trained models. It needs thrice a model's size.
+  follower:
+    resources:
+      requests: {cpu: 50m, memory: 192Mi}
+      limits: {cpu: 1, memory: 4Gi}
 
 migration:
   resources:

@@ -38,10 +38,12 @@ def original_network(backbone):
     return lambda images: model.forward_features(images).mean((2, 3)), *statistics
 
 
+def normalised(batch, mean, deviation):
+    images = torch.from_numpy(batch).permute(0, 3, 1, 2) / 255
+    return (images - torch.tensor(mean).view(3, 1, 1)) / torch.tensor(deviation).view(3, 1, 1)
+
+
 @torch.no_grad()
 def original_vectors(backbone, batch):
     network, mean, deviation = original_network(backbone)
-    images = torch.from_numpy(batch).permute(0, 3, 1, 2) / 255
-    return network(
-        (images - torch.tensor(mean).view(3, 1, 1)) / torch.tensor(deviation).view(3, 1, 1)
-    ).numpy()
+    return network(normalised(batch, mean, deviation)).numpy()

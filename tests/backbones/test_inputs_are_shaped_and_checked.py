@@ -36,6 +36,10 @@ def test_other_preprocessing_is_another_revision(change):
     assert revision_of(replace(RESNET, **change), RESNET.sha256) != revision_of(RESNET, RESNET.sha256)
 
 
+def test_revisions_that_collections_hold_do_not_change():
+    assert revision_of(RESNET, RESNET.sha256) == "5d061a3c593d-e3bd0d"
+
+
 def test_an_unknown_name_is_answered_with_the_known_ones():
     with pytest.raises(InvalidInput, match=r"'resnet'.*dinov2-small, resnet50"):
         backbone_named("resnet")

@@ -1,14 +1,16 @@
 import numpy as np
 import onnx
 import pytest
+import torch
 
 from deeptag.backbones.cache import cached_model
 from deeptag.backbones.embedder import cosines
 from deeptag.backbones.export.graphs import weightless_graph
-from deeptag.backbones.registry import BACKBONES
-from tests.backbones.originals import original_vectors
+from deeptag.backbones.registry import BACKBONES, USUAL_BACKBONES
+from deeptag.backbones.session import open_session, session_options
+from tests.backbones.originals import normalised, original_vectors, seeded_vgg19
 
-each_backbone = pytest.mark.parametrize("name", BACKBONES)
+each_backbone = pytest.mark.parametrize("name", USUAL_BACKBONES)
 
 
 @each_backbone
@@ -45,6 +47,21 @@ def test_a_vector_does_not_depend_on_its_batch(name, embedder_in, batch_for):
     embedder, photo = embedder_in("auto"), batch_for(name)[:1]
     together = embedder.embed(name, np.concatenate([np.full_like(photo, 255), photo]))
     np.testing.assert_array_equal(together[1:], embedder.embed(name, photo))
+
+
+def test_vgg19_fc_is_the_first_dense_layer_after_its_relu(batch_for):
+    """The weights are fed to the committed graph, since building a model of this size takes long."""
+    backbone, vgg, batch = BACKBONES["vgg19-fc"], seeded_vgg19(), batch_for("vgg19-fc")[:1]
+    generator = torch.Generator().manual_seed(0)
+    weight, bias = (torch.rand(shape, generator=generator).sub_(0.5) for shape in ((4096, 512 * 7 * 7), 4096))
+    with torch.no_grad():
+        maps = vgg.features(normalised(batch, vgg.pretrained_cfg["mean"], vgg.pretrained_cfg["std"]))
+        expected = torch.relu(maps.flatten(1) @ weight.T + bias).numpy()
+    weights = vgg.features.state_dict(prefix="features.")
+    weights |= {"pre_logits.fc1.weight": weight.view(4096, 512, 7, 7), "pre_logits.fc1.bias": bias}
+    fed = {name: tensor.numpy() for name, tensor in weights.items()}
+    (vectors,) = open_session(backbone.graph_path, session_options()).run(None, fed | {"pixels": batch})
+    np.testing.assert_allclose(vectors, expected, atol=1e-4 * expected.max())
 
 
 def test_the_exporter_writes_the_committed_graph():

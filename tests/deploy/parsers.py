@@ -21,8 +21,8 @@ def understood(arguments, environment):
         root = deeptag.context_class(deeptag)
         _, command, _ = deeptag.resolve_command(root, [name])
         options = command.make_context(name, list(rest), parent=root).params
-        process = options.get("name", name)
-        settings = load_settings() if name == "triton-repository" else load_cluster_settings(process)
+        process = "migrate" if options.get("follow") else options.get("name", name)
+        settings = load_settings() if process == "triton-repository" else load_cluster_settings(process)
     # The parser ignores a variable that it does not know, so a misspelt one would silently do nothing.
     known = {f"DEEPTAG_{field.upper()}" for field in type(settings).model_fields}
     assert {variable for variable in environment if variable.startswith("DEEPTAG_")} <= known

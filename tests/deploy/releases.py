@@ -76,8 +76,8 @@ class Release:
         return pods
 
     def container(self, component):
-        (container,) = self.pods[component]["spec"]["containers"]
-        return container
+        """The one that the pod is there for."""
+        return self.pods[component]["spec"]["containers"][0]
 
     def containers(self):
         for pod in self.pods.values():

@@ -23,6 +23,8 @@ gateway:
 ingestion:
   autoscaling: {enabled: true, maxReplicas: 20}
   resources: {limits: {cpu: 3500m}}
+  train: true
+classification: {train: true, gpus: 1}
 triton:
   runtimeClassName: nvidia
   nodeSelector: {example.org/gpu: l4}

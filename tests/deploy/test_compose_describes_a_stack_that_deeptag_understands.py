@@ -15,7 +15,7 @@ from deeptag.core.cluster_settings import SERVICES
 from tests.deploy.parsers import understood
 from tests.deploy.tools import DEPLOY, attempt, run
 
-EVERYTHING = ("gpu", "imports", "monitoring")
+EVERYTHING = ("gpu", "imports", "monitoring", "train")
 
 
 @pytest.fixture(scope="module")
@@ -81,20 +81,29 @@ def test_nothing_listens_beyond_loopback_and_triton_is_apart(stack):
     near = {
         name for name, each in stack.items() if each["networks"].keys() & stack["triton"]["networks"].keys()
     }
-    assert near - {"prometheus"} == {"triton", "ingestion", "search"}
+    assert near - {"prometheus"} == {"triton", "ingestion", "search", "classification"}
 
 
 def test_triton_reads_the_repository_written_for_its_hardware(stack):
     options = read(stack["models"]).options
     assert f"--model-repository={options['folder']}" in stack["triton"]["command"]
+    follower = read(stack["own-models"]).options
+    assert follower == options | {"follow": True}
     with_gpus = {name for name, each in stack.items() if "deploy" in each}
     assert with_gpus == ({"triton", "search"} if options["gpu"] else set())
     assert stack["search"]["image"].endswith("-gpu") == options["gpu"]
 
 
+def test_the_services_that_need_pytorch_get_it_and_can_download_weights(env_file):
+    stack = services(env_file, "train")
+    training = {name for name, each in stack.items() if each["image"].endswith("-train")}
+    assert training == {"ingestion", "classification"}
+    assert all({"outside", "inference"} <= stack[name]["networks"].keys() for name in training)
+
+
 def test_the_import_folder_is_read_only_wherever_it_is_read(env_file):
     stack = services(env_file, "imports")
-    for process in ("gateway", "ingestion", "search"):
+    for process in ("gateway", "ingestion", "search", "classification"):
         (volume,) = stack[process]["volumes"]
         assert volume["read_only"]
         assert read(stack[process]).settings.import_roots == [Path(volume["target"])]

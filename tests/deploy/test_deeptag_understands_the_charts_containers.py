@@ -69,7 +69,7 @@ def test_a_sites_values_become_its_settings(site):
     assert settings_of(site, "ingestion").workers == 4
 
 
-@pytest.mark.parametrize("process", ["gateway", "ingestion", "search"])
+@pytest.mark.parametrize("process", ["gateway", "ingestion", "search", "classification"])
 def test_import_folders_are_mounted_and_left_unchanged(site, process):
     settings = settings_of(site, process)
     assert settings.import_roots == [Path("/masters"), Path("/mnt/glass plates")]
@@ -96,3 +96,22 @@ def test_the_models_job_reads_a_sites_weights(site):
     assert mount_of(container, writer.settings.weights_dir)["name"] == "weights"
     for written in (writer.options["folder"], writer.settings.model_cache):
         assert not mount_of(container, written).get("readOnly")
+
+
+def test_each_triton_polls_the_folder_that_its_follower_writes(release):
+    triton, container = release.pods["triton"]["spec"]["containers"]
+    follower = read(release, container)
+    folder = follower.options["folder"]
+    assert follower.options["follow"]
+    assert follower.options["gpu"] == ("nvidia.com/gpu" in triton["resources"]["limits"])
+    assert {f"--model-repository={folder}", "--model-control-mode=poll"} <= set(triton["args"])
+    assert mount_of(container, folder)["name"] == mount_of(triton, folder)["name"]
+    assert not any(mount_of(container, path).get("readOnly") for path in (folder, follower.settings.scratch))
+
+
+def test_only_services_that_train_run_the_image_with_pytorch(default, site):
+    def training(release):
+        return {name for name in PROCESSES if release.container(name)["image"].endswith("-train")}
+
+    assert (training(default), training(site)) == (set(), {"ingestion", "classification"})
+    assert not mount_of(site.container("classification"), "/cache/huggingface").get("readOnly")

@@ -42,7 +42,8 @@ def called_by(release, component):
     """Follows each address in the environment through its Service to a container's port."""
     services = {each["metadata"]["name"]: each["spec"] for each in release.objects("Service").values()}
     called = set()
-    for name, value in release.environment(release.container(component)).items():
+    containers = release.pods[component]["spec"]["containers"]
+    for name, value in (item for each in containers for item in release.environment(each).items()):
         if not name.endswith(("_ADDRESS", "_URL")) or ".example.org" in value:
             continue
         address = urlsplit(value if "//" in value else f"//{value}")
@@ -65,9 +66,9 @@ def test_a_pod_reaches_what_it_is_told_to_call_and_nothing_else(release):
         assert opened == called_by(release, component), component
 
 
-def test_only_ingestion_and_search_reach_triton(release):
+def test_only_the_services_that_embed_reach_triton(release):
     callers = {name for name in release.pods if "triton" in dict(called_by(release, name))}
-    assert callers == {"ingestion", "search"}
+    assert callers == {"ingestion", "search", "classification"}
 
 
 def test_strangers_reach_the_gateway_at_most(default, site):

@@ -3,7 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from deeptag.backbones.registry import BACKBONES
+from deeptag.backbones.registry import USUAL_BACKBONES
 from deeptag.cli.triton import triton_repository
 
 
@@ -29,7 +29,7 @@ def write(repository):
 
 @pytest.fixture
 def only_resnet50(tmp_path):
-    for name in set(BACKBONES) - {"resnet50"}:
+    for name in set(USUAL_BACKBONES) - {"resnet50"}:
         (tmp_path / f"{name}.safetensors").write_text("not weights")
     return {"DEEPTAG_WEIGHTS_DIR": str(tmp_path)}
 
@@ -38,7 +38,7 @@ def test_it_goes_on_past_backbones_without_weights(write, repository, only_resne
     answer = write(**only_resnet50)
     precisions = {model["name"]: model["precision"] for model in answer["models"]}
     assert precisions == {"resnet50": "int8", "resnet50-float32": "float32"}
-    assert {failure["model"] for failure in answer["failed"]} == set(BACKBONES) - {"resnet50"}
+    assert {failure["model"] for failure in answer["failed"]} == set(USUAL_BACKBONES) - {"resnet50"}
     assert {path.name for path in repository.iterdir() if path.is_dir()} == set(precisions)
 
 

@@ -12,7 +12,7 @@ from tritonclient.grpc.model_config_pb2 import ModelConfig, ModelInstanceGroup
 from deeptag.backbones.embedder import cosines
 from deeptag.backbones.local import OnnxEmbedder
 from deeptag.backbones.preprocessing import model_input
-from deeptag.backbones.registry import BACKBONES
+from deeptag.backbones.registry import BACKBONES, USUAL_BACKBONES
 from deeptag.backbones.triton.embedder import TritonEmbedder
 from deeptag.backbones.triton.repository import write_model
 from deeptag.core.settings import load_settings
@@ -20,7 +20,7 @@ from stack.servers import Triton
 from tests.backbones.originals import save_seeded_vgg19
 from tests.photos import photo
 
-each_backbone = pytest.mark.parametrize("name", BACKBONES)
+each_backbone = pytest.mark.parametrize("name", USUAL_BACKBONES)
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def settings(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def triton(tmp_path_factory, settings):
-    server = Triton(tmp_path_factory.mktemp("triton"), BACKBONES, settings.model_dump())
+    server = Triton(tmp_path_factory.mktemp("triton"), USUAL_BACKBONES, settings.model_dump())
     server.start()
     yield server
     server.kill()

@@ -9,8 +9,7 @@
 
 {{/* Takes (list $ folder adjective backbones). */}}
 {{- define "deeptag.modelWriter" -}}
-{{- $ := first . }}
-{{- $cpus := toString $.Values.triton.resources.limits.cpu -}}
+{{- $ := first . -}}
 - name: write-{{ index . 2 }}-models
   image: {{ include "deeptag.image" $ | quote }}
   imagePullPolicy: {{ $.Values.image.pullPolicy }}
@@ -26,9 +25,7 @@
     {{- end }}
   env:
     - {name: DEEPTAG_MODEL_CACHE, value: /cache/models}
-    {{- /* On a CPU, Triton runs this many single-threaded instances of each model. */}}
-    - name: DEEPTAG_WORKERS
-      value: {{ divf (trimSuffix "m" $cpus) (ternary 1000 1 (hasSuffix "m" $cpus)) | ceil | quote }}
+    {{- include "deeptag.instancesEnv" $ | nindent 4 }}
     {{- if $.Values.models.weightsClaim }}
     - {name: DEEPTAG_WEIGHTS_DIR, value: /weights}
     {{- end }}
@@ -43,6 +40,13 @@
     {{- if $.Values.models.weightsClaim }}
     - {name: weights, mountPath: /weights, readOnly: true}
     {{- end }}
+{{- end }}
+
+{{/* On a CPU, Triton runs this many single-threaded instances of each model. */}}
+{{- define "deeptag.instancesEnv" -}}
+{{- $cpus := toString .Values.triton.resources.limits.cpu -}}
+- name: DEEPTAG_WORKERS
+  value: {{ divf (trimSuffix "m" $cpus) (ternary 1000 1 (hasSuffix "m" $cpus)) | ceil | quote }}
 {{- end }}
 
 {{- define "deeptag.modelWriterVolumes" -}}

@@ -41,7 +41,7 @@ labels:
 
 {{/* Each component that listens, and who may call it. Ports, Services, addresses and network policies follow this. */}}
 {{- define "deeptag.components" -}}
-{{- $everyone := "[gateway, ingestion, search, clustering, classification, migrate]" -}}
+{{- $everyone := "[gateway, ingestion, search, clustering, classification, triton, migrate]" -}}
 gateway: {port: 8000, protocol: http}
 ingestion: {port: 50051, protocol: grpc, metrics: 9090, callers: [gateway]}
 search: {port: 50051, protocol: grpc, metrics: 9090, callers: [gateway, ingestion]}

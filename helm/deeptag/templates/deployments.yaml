@@ -1,8 +1,11 @@
 {{- range $name := list "gateway" "ingestion" "search" "clustering" "classification" }}
 {{- $component := list $ $name }}
 {{- $values := get $.Values $name }}
-{{- $readsMasters := has $name (list "gateway" "ingestion" "search") }}
+{{- $readsMasters := has $name (list "gateway" "ingestion" "search" "classification") }}
 {{- $folders := ternary $.Values.imports.folders list $readsMasters }}
+{{- if and (eq $name "classification") $values.gpus (not $values.train) }}
+{{- fail "classification.gpus needs classification.train: only PyTorch uses that GPU" }}
+{{- end }}
 {{- $port := (get (include "deeptag.components" $ | fromYaml) $name).port }}
 {{- $alive := printf "grpc: {port: %v, service: liveness}" $port }}
 {{- $ready := printf "grpc: {port: %v}" $port }}
@@ -20,7 +23,7 @@
         {{- end }}
       containers:
         - name: {{ $name }}
-          image: "{{ include "deeptag.image" $ }}{{ if $values.gpus }}-gpu{{ end }}"
+          image: "{{ include "deeptag.image" $ }}{{ if $values.train }}-train{{ else if $values.gpus }}-gpu{{ end }}"
           imagePullPolicy: {{ $.Values.image.pullPolicy }}
           args: [service, {{ $name }}]
           env:
@@ -51,12 +54,18 @@
           volumeMounts:
             - {name: data, mountPath: /data}
             - {name: tmp, mountPath: /tmp}
+            {{- if $values.train }}
+            - {name: cache, mountPath: /cache}
+            {{- end }}
             {{- range $index, $folder := $folders }}
             - {name: import-{{ $index }}, mountPath: {{ $folder.path | quote }}, readOnly: true}
             {{- end }}
       volumes:
         - {name: data, emptyDir: {}}
         - {name: tmp, emptyDir: {}}
+        {{- if $values.train }}
+        - {name: cache, emptyDir: {}}
+        {{- end }}
         {{- range $index, $folder := $folders }}
         - name: import-{{ $index }}
           persistentVolumeClaim: {claimName: {{ $folder.claim | quote }}, readOnly: true}

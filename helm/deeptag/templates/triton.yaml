@@ -22,6 +22,12 @@
           command: [tritonserver]
           args:
             - --model-repository={{ $folder }}
+            - --model-repository=/own-models
+            - --model-control-mode=poll
+            - --repository-poll-secs=2
+            {{- /* One imported model that does not load must not take the others down. */}}
+            - --exit-on-error=false
+            - --strict-readiness=false
             - --grpc-port={{ $listener.port }}
             - --metrics-port={{ $listener.metrics }}
             - --exit-timeout-secs=25
@@ -38,7 +44,7 @@
             - {name: health, containerPort: 8000}
           {{- /* Half an hour, for TensorRT to build its engines. */}}
           startupProbe:
-            httpGet: {port: health, path: /v2/health/ready}
+            httpGet: {port: health, path: /v2/models/{{ first .Values.models.required }}/ready}
             periodSeconds: 5
             failureThreshold: 360
           livenessProbe:
@@ -53,8 +59,25 @@
           {{- include "deeptag.containerBasics" .Values.triton | nindent 10 }}
           volumeMounts:
             - {name: models, mountPath: /models, readOnly: true}
+            - {name: own-models, mountPath: /own-models, readOnly: true}
             - {name: tmp, mountPath: /tmp}
+        - name: own-models
+          image: {{ include "deeptag.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args: [triton-repository, /own-models, --follow{{ if .Values.triton.gpus }}, --gpu{{ end }}]
+          env:
+            {{- include "deeptag.storageEnv" . | nindent 12 }}
+            {{- include "deeptag.instancesEnv" . | nindent 12 }}
+            {{- with .Values.env }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+          {{- include "deeptag.containerBasics" .Values.models.follower | nindent 10 }}
+          volumeMounts:
+            - {name: own-models, mountPath: /own-models}
+            - {name: data, mountPath: /data}
       volumes:
+        - {name: own-models, emptyDir: {}}
+        - {name: data, emptyDir: {}}
         - {name: tmp, emptyDir: {}}
         {{- with .Values.models.sharedClaim }}
         - name: models

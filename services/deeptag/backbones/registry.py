@@ -156,6 +156,7 @@ _BUILT_IN = (
 )
 
 BACKBONES: Mapping[str, Backbone] = {backbone.name: backbone for backbone in _BUILT_IN}
+USUAL_BACKBONES = tuple(backbone.name for backbone in _BUILT_IN if not backbone.on_request)
 DEFAULT_BACKBONE = "dinov2-small"
 TEXT_BACKBONE = "siglip2-base"
 

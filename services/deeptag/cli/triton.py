@@ -5,7 +5,7 @@ from typing import Any, Literal, NoReturn
 
 import click
 
-from deeptag.backbones.registry import BACKBONES, backbone_named
+from deeptag.backbones.registry import USUAL_BACKBONES, backbone_named
 from deeptag.cli.output import Output, table
 from deeptag.cli.session import json_option, reporting_errors
 from deeptag.core.cluster_settings import load_cluster_settings
@@ -26,7 +26,9 @@ _COLUMNS = ("name", "revision", "precision")
     help="python is for a Triton that has no ONNX Runtime backend.",
 )
 @click.option("--gpu", is_flag=True, help="Run on GPUs, with TensorRT in float16.")
-@click.option("--model", "names", multiple=True, help="Repeat for several. Default: all but the largest two.")
+@click.option(
+    "--model", "names", multiple=True, help="Repeat for several. Default: all but siglip2-base and vgg19-fc."
+)
 @click.option(
     "--follow", is_flag=True, help="Instead, keep DIR in step with a cluster's own models until stopped."
 )
@@ -52,10 +54,9 @@ def triton_repository(
         if follow:
             _follow(folder, "gpu" if gpu else backend, names)
         settings = load_settings()
-        usual = [name for name, backbone in BACKBONES.items() if not backbone.on_request]
         models: list[dict[str, Any]] = []
         failed = []
-        for name in [backbone_named(name).name for name in dict.fromkeys(names or usual)]:
+        for name in [backbone_named(name).name for name in dict.fromkeys(names or USUAL_BACKBONES)]:
             try:
                 written = write_model(folder, name, settings, "gpu" if gpu else backend)
             except WeightsUnavailable as error:

@@ -100,10 +100,10 @@ def add(
 def delete(connection: sa.Connection, scope: Scope, name: str) -> None:
     scope.require("admin")
     model = described(connection, scope, name)
-    if model.built_in:
-        raise InvalidInput(f"'{name}' is built in, and cannot be deleted")
     if model.collection is None:
         scope.require_whole_service()
+    if model.built_in:
+        raise InvalidInput(f"'{name}' is built in, and cannot be deleted")
     connection.execute(own_models.delete().where(own_models.c.name == name))
     if user := _user_of(connection, scope, name):
         raise Conflict(f"'{name}' is in use by {user}; remove it there first")

@@ -10,7 +10,6 @@ from deeptag.backbones.triton.repository import Target, keep_own_models
 from deeptag.core.cluster_settings import ClusterSettings
 from deeptag.core.errors import Unavailable
 from deeptag.storage import models
-from deeptag.storage.catalogue import Catalogue
 from deeptag.storage.postgres import PostgresDatabase, connection_string
 from deeptag.storage.s3 import S3BlobStore
 
@@ -26,7 +25,6 @@ def follow(settings: ClusterSettings, repository: Path, target: Target) -> NoRet
     with closing(PostgresDatabase(connection_string(settings))) as database:
         while True:
             try:
-                Catalogue(database).check()
                 with database.read() as connection:
                     wanted = models.every_own(connection, blobs)
                 keep_own_models(repository, wanted, settings, target)

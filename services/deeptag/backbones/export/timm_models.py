@@ -1,5 +1,6 @@
 """A timm network, with the hub's weights or someone's own, as a feature extractor."""
 
+import difflib
 import pickle
 from collections.abc import Mapping
 from pathlib import Path
@@ -52,7 +53,7 @@ def first_dense(vgg: nn.Module) -> nn.Module:
 
 def _settings(name: str) -> Any:
     if not timm.is_model(name):
-        alike = ", ".join(timm.list_models(f"{name[:5]}*")[:8])
+        alike = ", ".join(difflib.get_close_matches(name, timm.list_models(), 5))
         raise InvalidInput(f"timm has no model named '{name}'" + (f"; it has {alike}" if alike else ""))
     try:
         return timm.get_pretrained_cfg(name)
