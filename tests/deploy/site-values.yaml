@@ -24,7 +24,10 @@ ingestion:
   autoscaling: {enabled: true, maxReplicas: 20}
   resources: {limits: {cpu: 3500m}}
   train: true
-classification: {train: true, gpus: 1}
+classification:
+  train: true
+  gpus: 1
+  tolerations: [{key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}]
 triton:
   runtimeClassName: nvidia
   nodeSelector: {example.org/gpu: l4}

@@ -33,11 +33,11 @@ def test_every_pod_is_admitted_under_the_restricted_standard(release):
         assert {"cpu", "memory"} <= set(container["resources"]["requests"])
 
 
-def test_the_gpu_profile_gives_gpus_to_triton_and_search_alone(site):
+def test_gpus_go_to_triton_search_and_training_alone(site):
     with_gpus = {
         each["name"] for each in site.containers() if "nvidia.com/gpu" in each["resources"]["limits"]
     }
-    assert with_gpus == {"triton", "search"}
+    assert with_gpus == {"triton", "search", "classification"}
     assert site.container("search")["image"] == site.container("gateway")["image"] + "-gpu"
     assert "--gpu" in site.pods["models"]["spec"]["initContainers"][0]["args"]
     for component in with_gpus:

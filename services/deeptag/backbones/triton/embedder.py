@@ -54,6 +54,7 @@ _CHANNEL = [
     ("grpc.service_config", json.dumps(_SERVICE)),
     ("grpc.service_config_disable_resolution", 1),
     ("grpc.enable_http_proxy", 0),
+    ("grpc.max_receive_message_length", 32 * 2**20),  # For a tokenizer.
     ("grpc.use_local_subchannel_pool", 1),
     ("grpc.min_reconnect_backoff_ms", 2000),  # Despite its name, the time allowed for connecting.
     ("grpc.max_reconnect_backoff_ms", 2000),

@@ -9,11 +9,11 @@ import io
 import logging
 import os
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import IO, Literal
 
 from filelock import FileLock
 
@@ -26,6 +26,7 @@ from deeptag.core.errors import DeepTagError, Unavailable
 from deeptag.core.settings import Settings
 
 Target = Literal["python", "onnxruntime", "gpu"]
+_Content = Callable[[], IO[bytes]]
 
 _SOURCE = Path(__file__).parent
 _PYTHON_MODEL = _SOURCE / "python_model.py"
@@ -127,20 +128,19 @@ def _publish(
     graph: Callable[[], bytes],
     weights: Sequence[Path] = (),
 ) -> None:
-    version, draft = _version(made_from, runner), folder.parent / ".draft"
-    files = folder / str(version)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.parent / ".lock"):
-        for source in (*weights, _PYTHON_MODEL) if runner == "python" else weights:
-            if not (copy := files / ("model.py" if source == _PYTHON_MODEL else source.name)).exists():
-                with source.open("rb") as content:
-                    _replace(copy, content, draft)
-        if not (files / "model.onnx").exists():
-            _replace(files / "model.onnx", io.BytesIO(graph()), draft)
-        config = folder / "config.pbtxt"
+    version, repository = _version(made_from, runner), folder.parent
+    files, config = folder / str(version), folder / "config.pbtxt"
+    contents = {files / source.name: partial(source.open, "rb") for source in weights}
+    wanted: dict[Path, _Content] = {**contents, files / "model.onnx": lambda: io.BytesIO(graph())}
+    if runner == "python":
+        wanted[files / "model.py"] = partial(_PYTHON_MODEL.open, "rb")
+    repository.mkdir(parents=True, exist_ok=True)
+    with FileLock(repository / ".lock"):
+        changed = {path: content for path, content in wanted.items() if not path.exists()}
         before, after = config.read_text() if config.exists() else "", config_of(version)
         if after != before:
-            _replace(config, io.BytesIO(after.encode()), draft)
+            changed[config] = lambda: io.BytesIO(after.encode())
+        _put_together(changed, repository)
         if (previous := version_in(before)) != version:
             # The previous version stays, for a Triton that has not yet read the new configuration.
             for old in folder.iterdir():
@@ -156,11 +156,17 @@ def _version(made_from: str, runner: Runner) -> int:
     return 1 + int(digest.hexdigest()[:12], 16)
 
 
-def _replace(path: Path, content: BinaryIO, draft: Path) -> None:
-    """The draft is a file at the top of the repository, where Triton looks only at folders."""
-    with draft.open("wb") as file:
-        shutil.copyfileobj(content, file, 2**20)
-        file.flush()
-        os.fsync(file.fileno())
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft.replace(path)
+def _put_together(contents: Mapping[Path, _Content], repository: Path) -> None:
+    """All are drafted before any appears, or a polling Triton would try to load half a model.
+
+    The drafts are files at the top of the repository, where Triton looks only at folders.
+    """
+    drafts = {path: repository / f".draft-{place}" for place, path in enumerate(contents)}
+    for path, draft in drafts.items():
+        with contents[path]() as content, draft.open("wb") as file:
+            shutil.copyfileobj(content, file, 2**20)
+            file.flush()
+            os.fsync(file.fileno())
+    for path, draft in drafts.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.replace(path)
