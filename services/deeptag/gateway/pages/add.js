@@ -81,7 +81,7 @@ function lastImport(job) {
 
 function leftOut({ failed, skipped }) {
   return [
-    failed.length > 0 && h("div.stack", h("h3", "Failed files"), files("Failed files", failed), h("p.hint", "Mend or export them again, then add them or their folder once more.")),
+    failed.length > 0 && h("div.stack", h("h2.eyebrow", "Failed files"), files("Failed files", failed), h("p.hint", "Mend or export them again, then add them or their folder once more.")),
     skipped.length > 0 && h("details", h("summary", `${counted(skipped.length, "file")} passed over`), files("Files passed over", skipped)),
   ];
 }

@@ -5,11 +5,11 @@ import { addFiles } from "./shared/adding.js";
 import { button, heading, segmented } from "./shared/controls.js";
 import { fill, h } from "./shared/dom.js";
 import { acceptDrops } from "./shared/files.js";
-import { filterBar, withTag } from "./shared/filter-bar.js";
+import { filterBar } from "./shared/filter-bar.js";
 import { counted, number } from "./shared/format.js";
 import { photoGrid } from "./shared/grid.js";
 import { icon } from "./shared/icons.js";
-import { runningJobs } from "./shared/jobs.js";
+import { isUnfinished, runningJobs } from "./shared/jobs.js";
 import { empty } from "./shared/states.js";
 import { tagsInUse } from "./shared/tag-input.js";
 import { selectionBar } from "./shared/tagging.js";
@@ -18,23 +18,25 @@ import { tagIndex } from "./tag-index.js";
 export const stylesheet = "browse.css";
 
 const SIZES = { small: 120, medium: 200, large: 340 };
-const WHILE_IMPORTING_MS = 2500;
+const WHILE_IMPORTING_MS = 2000;
+
+const sideOf = (size) => SIZES[size] * (innerWidth < 600 ? 0.6 : 1);
 
 export default async function browsePage(page) {
   const bar = filterBar(page);
   const { filter } = bar;
   const isFiltered = Object.keys(filter).length > 0;
   const matching = async () => (await matchingIds(page, filter, { fresh: true })).map((id) => ({ id }));
-  const [items, collection, { items: jobs }] = await Promise.all([matching(), page.api.get(""), page.api.get("jobs", { limit: 20 })]);
-  const importing = jobs.some(({ kind, finished_at }) => kind === "import" && !finished_at);
+  let [items, collection, { items: jobs }] = await Promise.all([matching(), page.api.get(""), page.api.get("jobs", { limit: 20 }), tagsInUse(page.collection)]);
+  const importing = isImporting(jobs);
   const size = page.query.get("size") in SIZES ? page.query.get("size") : "medium";
-  const count = h("span");
+  const [count, failures] = [h("span"), h("span", failuresOf(page, jobs))];
   const aside = h("aside", { "aria-label": "Tags" });
   const selection = selectionBar(page, () => grid, { onChange: refresh });
   const grid = photoGrid(page, {
     label: "Images",
     items,
-    size: SIZES[size] * (innerWidth < 600 ? 0.7 : 1),
+    size: sideOf(size),
     autofocus: true,
     selectable: page.can("curate"),
     href: ({ id }) => page.link(`images/${id}`, { filter }),
@@ -57,32 +59,43 @@ export default async function browsePage(page) {
     const shown = grid.items.length;
     fill(count, isFiltered ? `${number(shown)} of ${counted(Math.max(shown, collection.image_count), "image")}` : counted(shown, "image"));
     const tags = await tagsInUse(page.collection);
-    fill(aside, tagIndex(tags, filter, (tag) => page.withQuery({ filter: withTag(filter, tag) }))).hidden = !tags.length;
+    fill(aside, tagIndex(tags, filter, (changed) => page.withQuery({ filter: changed }))).hidden = !tags.length;
+  }
+
+  async function followImport() {
+    let latest = jobs;
+    while (isImporting(latest)) {
+      await new Promise((resolve) => setTimeout(resolve, WHILE_IMPORTING_MS));
+      [collection, { items: latest }] = await Promise.all([page.api.get(""), page.api.get("jobs", { limit: 20 })]);
+      await refresh();
+    }
+    if (grid.items.length) fill(failures, failuresOf(page, latest));
+    else page.reload();
   }
 
   function resize(chosen) {
     page.setQuery({ size: chosen === "medium" ? null : chosen });
-    grid.resize(SIZES[chosen] * (innerWidth < 600 ? 0.7 : 1));
+    grid.resize(sideOf(chosen));
   }
 
   await describe();
   if (page.can("curate")) acceptDrops(page, (found) => addFiles(page, found));
   page.keys({ "/": ["Filter", () => bar.element.querySelector("input").focus()] });
-  const growing = importing && setInterval(refresh, WHILE_IMPORTING_MS);
-  page.signal.addEventListener("abort", () => clearInterval(growing));
-  const onEnd = ({ kind }) => kind === "import" && (grid.items.length ? (clearInterval(growing), refresh()) : page.reload());
+  if (importing) followImport();
   const sizes = segmented("Size of the images", [["small", "Small"], ["medium", "Medium"], ["large", "Large"]], size, resize);
   return h(
     "div.browse",
     heading(page.collection, {
-      about: [count, failuresOf(page, jobs)],
+      about: [count, failures],
       actions: page.can("curate") && h("a.button", { href: page.link("add") }, icon("upload"), "Add images"),
     }),
-    runningJobs(page, { onEnd }),
+    runningJobs(page),
     h("div.with-aside", aside, h("div", h("div.toolbar", { hidden: !collection.image_count && !importing }, bar.element, sizes), grid.element)),
     selection.element,
   );
 }
+
+const isImporting = (jobs) => jobs.some((job) => job.kind === "import" && isUnfinished(job));
 
 function failuresOf(page, jobs) {
   const failed = jobs.find(({ kind }) => kind === "import")?.result?.failed.length;

@@ -22,9 +22,10 @@ export function tagsPanel(page, image) {
   const details = h("details.small", { ontoggle: showHistory }, h("summary.muted", "History"), history);
   const input = mayEdit && tagInput({ collection: page.collection, label: "Add a tag", onPick: (tag) => edit({ add: tag }) });
   const tagChip = (tag) =>
-    chip(tagPath(tag), {
+    chip([tag.facet && h("span.muted", named(tag.facet), ": "), named(tagPath(tag))], {
+      removeLabel: `Remove ${tagPath(tag)}`,
       href: page.link("images", { filter: { tags: [tagSpec(tag)] } }),
-      title: [tag.facet, `given by ${tag.given_by}`].filter(Boolean).join(", "),
+      title: `Given by ${tag.given_by}`,
       remove: mayEdit && (() => edit({ remove: tagSpec(tag) })),
     });
   function draw(tags) {

@@ -42,8 +42,8 @@ export default async function imagePage(page) {
       viewer && !picture.original && h("p.hint", "Browsers cannot show this original, so you see its preview. Download it for every detail."),
       tagsPanel(page, image),
       boxes?.element,
-      similar(page, image),
       recordPanel(page, image, filter),
+      similar(page, image),
     ),
   );
 }

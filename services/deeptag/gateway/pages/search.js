@@ -8,6 +8,7 @@ import { filterBar } from "./shared/filter-bar.js";
 import { number } from "./shared/format.js";
 import { photoGrid } from "./shared/grid.js";
 import { icon } from "./shared/icons.js";
+import { isUnfinished, runningJobs } from "./shared/jobs.js";
 import { go } from "./shared/links.js";
 import { empty, load } from "./shared/states.js";
 import { selectionBar } from "./shared/tagging.js";
@@ -29,6 +30,9 @@ export default async function searchPage(page) {
   addEventListener("paste", ({ clipboardData }) => take([{ file: clipboardData.files[0] }]), { signal: page.signal });
   const [subject, collection] = await Promise.all([subjectOf(page), page.api.get("")]);
   if (!subject) return invitation(page, wordsForm(page, start), take);
+
+  const offer = subject.isText && (await textSearchOffer(page, collection));
+  if (offer) return h("div.search-page", heading(subject.title), runningJobs(page, { kinds: ["backfill"], onEnd: page.reload }), offer);
 
   const results = h("div");
   const selection = selectionBar(page, () => grid);
@@ -125,6 +129,19 @@ function settings(page, subject, collection, change) {
     toggle("one_per_object", "Show each object once"),
     models.length > 1 && field("Backbone", backbone),
   );
+}
+
+/** Nothing, if the collection can be searched by words. */
+async function textSearchOffer(page, collection) {
+  const able = (await page.root.all("models")).filter(({ embeds_text }) => embeds_text).map(({ name }) => name);
+  const own = collection.models.filter(({ name }) => able.includes(name));
+  if (!able.length || own.some(({ ready }) => ready)) return null;
+  const add = () => page.api.post("models", { model: own[0]?.name ?? able[0] }).then(page.reload);
+  const cost = `It needs the backbone ${able[0]}, which is a large download and then reads every image once.`;
+  const { items: jobs } = await page.api.get("jobs", { limit: 20 });
+  if (jobs.some((job) => job.kind === "backfill" && isUnfinished(job))) return empty("The images are being read", "This search runs when that is done.");
+  const action = page.can("curate") && button("Add search by words", add, { kind: "primary" });
+  return empty("This collection cannot be searched by words yet", action ? cost : `${cost} A curator can add it here.`, action);
 }
 
 function wordsForm(page, start) {

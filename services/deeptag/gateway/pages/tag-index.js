@@ -1,4 +1,4 @@
-// The tags beside the grid, by facet, each a link that narrows the filter.
+// The tags beside the grid, by facet, each a link that adds it to the filter or takes it out.
 
 import { button } from "./shared/controls.js";
 import { fill, h } from "./shared/dom.js";
@@ -9,14 +9,16 @@ const FIRST_SHOWN = 12;
 const MOST_SHOWN = 300;
 
 export function tagIndex(tags, filter, linkTo) {
-  const chosen = new Set((filter.tags ?? []).map((tag) => JSON.stringify(tag)));
   const entry = (tag) => {
     const broader = tag.path.slice(0, -tag.name.length);
+    const others = (filter.tags ?? []).filter(({ path, facet = null }) => path !== tag.path || facet !== tag.facet);
+    const isChosen = others.length < (filter.tags?.length ?? 0);
+    const tags = isChosen ? others : [...others, tagSpec(tag)];
     return h(
       "li",
       h(
         "a",
-        { href: linkTo(tagSpec(tag)), title: tagPath(tag), "aria-current": chosen.has(JSON.stringify(tagSpec(tag))) || null },
+        { href: linkTo({ ...filter, tags: tags.length ? tags : undefined }), title: tagPath(tag), "aria-current": isChosen || null },
         h("bdi", broader && h("span.muted", tagPath(broader)), tag.name),
         h("span.count", number(tag.image_count)),
       ),

@@ -23,12 +23,13 @@ export class Problem extends Error {
 
 export async function request(method, url, { body, signal, headers = {} } = {}) {
   const isJson = body !== undefined && !(body instanceof FormData || body instanceof Blob);
+  const pass = passes.get()?.write_pass ?? "";
   const options = {
     method,
     signal,
     body: isJson ? JSON.stringify(body) : body,
     headers: {
-      "X-DeepTag-Pass": passes.get()?.write_pass ?? "",
+      "X-DeepTag-Pass": pass,
       ...(isJson && { "Content-Type": "application/json" }),
       ...headers,
     },
@@ -36,14 +37,16 @@ export async function request(method, url, { body, signal, headers = {} } = {}) 
   const response = await fetch(url, options).catch((error) => {
     throw signal?.aborted ? error : new Problem("DeepTag does not answer. Check that it is running, and try again");
   });
-  if (!response.ok) throw await problemOf(response, !headers.Authorization);
+  // Another tab may have signed in meanwhile, and its session is not the one that was refused.
+  const byThisSession = !headers.Authorization && pass === (passes.get()?.write_pass ?? "");
+  if (response.status === 401 && byThisSession) traffic.dispatchEvent(new Event("refused"));
+  if (!response.ok) throw await problemOf(response);
   if (method !== "GET") traffic.dispatchEvent(new Event("wrote"));
   if (response.status === 204) return null;
   return response.headers.get("Content-Type")?.includes("json") ? response.json() : response.blob();
 }
 
-async function problemOf(response, bySession) {
-  if (response.status === 401 && bySession) traffic.dispatchEvent(new Event("refused"));
+async function problemOf(response) {
   // A proxy's refusal is no problem document.
   const problem = await response.json().catch(() => ({}));
   const message = problem.detail ?? `the server answered ${response.status} ${response.statusText}`.trim();

@@ -31,7 +31,7 @@ export function filterBar(page, { onChange, inAddress = true } = {}) {
   const input = tagInput({
     collection: page.collection,
     label: "Filter by tag or file name",
-    onPick: (tag) => set(withTag(bar.filter, tag)),
+    onPick: async (tag) => set((await meansFileName(page, tag)) ? { ...bar.filter, name_contains: tag.path } : withTag(bar.filter, tag)),
     more: (text) => [{ label: h("span", "File name or identifier has “", named(text), "”"), pick: () => set({ ...bar.filter, name_contains: text }) }],
   });
 
@@ -57,6 +57,12 @@ export function filterBar(page, { onChange, inAddress = true } = {}) {
   draw();
   bar.element = h("div.filter-bar", input, button("More filters", addCondition, { symbol: "filter" }), chips);
   return bar;
+}
+
+/** What was typed is no image's tag, but is part of a file's name. */
+async function meansFileName(page, tag) {
+  const finds = async (filter) => (await page.api.get("images", { filter, limit: 1 })).items.length > 0;
+  return !(await finds({ tags: [tag] })) && finds({ name_contains: tag.path });
 }
 
 /** Each condition in words, with the filter that is left without it. */

@@ -12,6 +12,9 @@ const NAMES = {
   backfill: "Embedding",
   clustering: "Clustering",
   "duplicate-sweep": "Looking for duplicates",
+  "tag-audit": "Checking the tags",
+  map: "Drawing the map",
+  study: "Running the study",
   verify: "Checking stored files",
 };
 const LONGEST_PAUSE_MS = 1000;
@@ -61,8 +64,18 @@ export async function showJob(place, job, { label, signal } = {}) {
 /** The collection's unfinished jobs, each with its bar. `onEnd` hears of each that ends, however it ends. */
 export function runningJobs(page, { kinds, onEnd = () => {} } = {}) {
   const place = h("div.stack.jobs");
-  const show = (job) => showJob(place, job, page).finally(() => page.signal.aborted || onEnd(job));
-  const wanted = (job) => isUnfinished(job) && (kinds?.includes(job.kind) ?? true);
-  page.api.get("jobs", { limit: 20 }).then(({ items }) => items.filter(wanted).forEach(show));
+  const shown = new Set();
+  const wanted = (job) => isUnfinished(job) && !shown.has(job.id) && (kinds?.includes(job.kind) ?? true);
+  const look = () => page.api.get("jobs", { limit: 20 }).then(({ items }) => items.filter(wanted).forEach(show));
+  function show(job) {
+    shown.add(job.id);
+    showJob(place, job, page).finally(() => {
+      if (page.signal.aborted) return;
+      onEnd(job);
+      // One job often leads to the next.
+      setTimeout(look, LONGEST_PAUSE_MS);
+    });
+  }
+  look();
   return place;
 }

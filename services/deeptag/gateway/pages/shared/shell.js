@@ -41,6 +41,7 @@ export function showInShell(content, collection, route) {
     ),
     current?.under && h("div.masthead-row.second", tabs(current.label, collection, current.under, route.tab)),
   );
+  for (const tab of header.querySelectorAll("[aria-current]")) tab.parentNode.scrollLeft = tab.offsetLeft - innerWidth / 2;
   show(content);
 }
 

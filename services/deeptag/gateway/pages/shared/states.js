@@ -19,7 +19,7 @@ export function failure(error, retry) {
     { role: "alert" },
     icon("warning"),
     h("h2", title),
-    h("p", { dir: "auto" }, error instanceof Problem ? error.message : "This page could not be shown. Reload to try again."),
+    h("p", { dir: "auto" }, error instanceof Problem ? withCode(error.message) : "This page could not be shown. Reload to try again."),
     h(
       "div.row",
       retry && mayPass && button("Try again", retry, { kind: "primary" }),
@@ -27,6 +27,8 @@ export function failure(error, retry) {
     ),
   );
 }
+
+const withCode = (message) => message.split("`").map((part, at) => (at % 2 ? h("code", part) : part));
 
 const latest = new WeakMap();
 

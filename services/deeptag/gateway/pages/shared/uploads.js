@@ -9,8 +9,9 @@ import { toast } from "./toasts.js";
 const BATCH = { files: 8, bytes: 16 * 2 ** 20 };
 const REQUESTS_AT_ONCE = 3;
 const NAMES_AT_ONCE = 5000;
-const TOO_LARGE = 413;
+const ABOUT_A_FILE = [413, 422];
 const NO_ANSWER = 0;
+const PASSED_OVER = { other: "its name is not an image's", sidecar: "it is a sidecar, and no picture beside it has its name" };
 
 const latest = new Map();
 
@@ -45,9 +46,9 @@ class Upload extends EventTarget {
   }
 
   async #run() {
-    const unsent = [];
-    for (let at = 0; at < this.found.length && !this.cancelled; at += NAMES_AT_ONCE) {
-      unsent.push(...(await this.#unknownImages(this.found.slice(at, at + NAMES_AT_ONCE))));
+    const [images, unsent] = [await this.#images(), []];
+    for (let at = 0; at < images.length && !this.cancelled; at += NAMES_AT_ONCE) {
+      unsent.push(...(await this.#unknown(images.slice(at, at + NAMES_AT_ONCE))));
     }
     this.total = unsent.length;
     this.#announce();
@@ -61,15 +62,22 @@ class Upload extends EventTarget {
     await Promise.all(Array.from({ length: REQUESTS_AT_ONCE }, sendEach));
   }
 
-  async #unknownImages(found) {
-    const { kinds } = await api.post("file-kinds", { paths: found.map(({ path }) => path) });
+  async #images() {
+    const { kinds, sidecars } = await api.post("file-kinds", { paths: this.found.map(({ path }) => path) });
+    const byPath = new Map(this.found.map((one) => [one.path, one]));
+    const [ofOwner, owned] = [new Map(Object.entries(sidecars)), new Set(Object.values(sidecars).flat())];
     const images = [];
-    for (const [at, one] of found.entries()) {
+    for (const [at, { path, file, error }] of this.found.entries()) {
+      const own = (ofOwner.get(path) ?? []).map((name) => byPath.get(name)).filter((sidecar) => sidecar.file);
       if (kinds[at] === "litter") continue;
-      if (one.error) this.failed.push({ path: one.path, reason: one.error });
-      else if (kinds[at] === "other") this.skipped.push({ path: one.path, reason: "its name is not an image's" });
-      else images.push({ ...one, details: this.#details(one) });
+      if (error) this.failed.push({ path, reason: error });
+      else if (kinds[at] === "image") images.push({ path, file, sidecars: own, details: this.#details(path, file, own) });
+      else if (!owned.has(path)) this.skipped.push({ path, reason: PASSED_OVER[kinds[at]] });
     }
+    return images;
+  }
+
+  async #unknown(images) {
     const known = await this.api.post("images/known", { files: images.map(({ details }) => details) });
     const deleted = new Set(known.deleted);
     return images.filter(({ path, details: { source } }) => {
@@ -81,23 +89,25 @@ class Upload extends EventTarget {
   }
 
   /** A browser hides where a file lies, so its name alone must never make it a new version of another camera's IMG_0001. */
-  #details({ file, path }) {
+  #details(path, file, sidecars) {
     const { facet, tag } = this.options;
-    const stamp = `${file.size}:${file.lastModified}`;
+    const stamps = [file, ...sidecars.map(({ file }) => file)].map(({ size, lastModified }) => `${size}:${lastModified}`);
     const folders = path.split("/").slice(1, -1).map((name) => name.replaceAll("|", "¦").trim()).filter(Boolean).join("|");
-    return { source: `browser/${stamp}/${path}`, stamp, tags: [facet && folders && { path: folders.slice(-512), facet }, tag].filter(Boolean) };
+    return { source: `browser/${stamps[0]}/${path}`, stamp: stamps.join(), tags: [facet && folders && { path: folders.slice(-512), facet }, tag].filter(Boolean) };
   }
 
   async #send(batch) {
     try {
-      const body = multipart({ files: batch.map(({ file }) => file), details: JSON.stringify(batch.map(({ details }) => details)) });
+      const body = multipart({ details: JSON.stringify(batch.map(({ details }) => details)) });
+      for (const { file, path } of batch) body.append("files", file, path);
+      for (const { file, path } of new Set(batch.flatMap(({ sidecars }) => sidecars))) body.append("sidecars", file, path);
       const { items, failed } = await this.api.post("images/batch", body);
       for (const image of items) this.#count(image);
       this.failed.push(...failed.map(({ position, reason }) => ({ path: batch[position].path, reason })));
     } catch (error) {
       // A file that has vanished, or is cut off for its size, looks like a server that is down.
       if (error.status === NO_ANSWER) await api.get("caller");
-      else if (error.status !== TOO_LARGE) throw error;
+      else if (!ABOUT_A_FILE.includes(error.status)) throw error;
       if (batch.length > 1) {
         for (const one of batch) await this.#send([one]);
         return;

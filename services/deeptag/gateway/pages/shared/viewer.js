@@ -138,8 +138,9 @@ class PhotoViewer {
     const has = this.picture.naturalWidth;
     if (!original || !has || has >= Math.min(width, width * this.#view.scale * devicePixelRatio)) return;
     this.options = { ...this.options, original: null };
-    const sharp = h("img", { src: original, alt: "", draggable: "false" });
-    sharp.decode().then(() => this.picture.replaceWith(sharp), () => {});
+    const sharp = h("img.original", { src: original, alt: "", draggable: "false" });
+    // Browsers ignore the orientation of some formats, and boxes would then be out of place.
+    sharp.decode().then(() => sharp.naturalWidth === width && this.picture.replaceWith(sharp), () => {});
   }
 
   #point({ clientX, clientY }) {
