@@ -1,7 +1,8 @@
 """The last layer of every classifier: from a backbone's vectors to probabilities."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -22,18 +23,23 @@ _PROBES = 5000
 @dataclass(frozen=True)
 class Head:
     reads: Literal["vector", "direction", "likeness"]
-    """What it is linear in: the vector, the vector at length 1, or its likeness to each reference."""
+    """What it is linear in: the vector, the vector at length 1, or its likeness to each landmark."""
     weights: Vectors
     biases: Vectors
     multi_label: bool
     references: Vectors
     """Of length 1. A picture that is near none of them is unlike any class."""
     least_cosine: float
+    landmarks: Vectors = field(default_factory=lambda: np.empty(0, np.float32))
+
+    @cached_property
+    def _likeness(self) -> "Likeness":
+        return Likeness(self.landmarks, self.references)
 
     def logits(self, vectors: Vectors) -> Vectors:
         features = vectors if self.reads == "vector" else unit(vectors)
         if self.reads == "likeness":
-            features = Likeness(self.references)(features)
+            features = self._likeness(features)
         return features @ self.weights + self.biases
 
     def probabilities(self, vectors: Vectors) -> Probabilities:
@@ -43,7 +49,11 @@ class Head:
         return np.asarray((unit(vectors) @ self.references.T).max(axis=1) >= self.least_cosine)
 
     def to_bytes(self) -> bytes:
-        np.savez(file := io.BytesIO(), allow_pickle=False, **vars(self))
+        np.savez(
+            file := io.BytesIO(),
+            allow_pickle=False,
+            **{one.name: getattr(self, one.name) for one in fields(self)},
+        )
         return file.getvalue()
 
     @classmethod
@@ -55,12 +65,12 @@ class Head:
 class Likeness:
     """A Gaussian kernel on directions from the references' centre, so that one width suits every backbone."""
 
-    def __init__(self, references: Vectors) -> None:
+    def __init__(self, landmarks: Vectors, references: Vectors) -> None:
         self._centre = references.mean(axis=0)
-        self._references = unit(references - self._centre)
+        self._landmarks = unit(landmarks - self._centre)
 
     def __call__(self, directions: Vectors) -> Vectors:
-        cosines = unit(directions - self._centre) @ self._references.T
+        cosines = unit(directions - self._centre) @ self._landmarks.T
         cosines -= 1
         cosines *= _SHARPNESS
         return np.asarray(np.exp(cosines, out=cosines))

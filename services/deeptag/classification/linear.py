@@ -1,4 +1,4 @@
-"""The default recipe, as run inside a worker: ridge regression on the likeness to reference examples.
+"""The default recipe, as run inside a worker: ridge regression on the likeness to landmark examples.
 
 It has a closed form, so one pass over the examples serves every penalty and every inner fold.
 """
@@ -54,9 +54,10 @@ def fit(file: Path, targets: Targets, part: Part, seed: int) -> Fit:
 
 def _fitted(directions: Vectors, targets: Targets, seed: int) -> tuple[Head, list[Candidate]]:
     references = reference_rows(targets, seed)
-    ridge = _Ridge(directions, targets, references, seed)
+    landmarks = _landmarks(directions, targets, references, seed)
+    ridge = _Ridge(directions, targets, landmarks, references, seed)
     candidates = ridge.candidates()
-    untuned = Candidate(_PENALTIES[2], _UNTUNED_SLOPE, -_UNTUNED_SLOPE / 2, 0, 0)
+    untuned = Candidate(ridge.penalties[2], _UNTUNED_SLOPE, -_UNTUNED_SLOPE / 2, 0, 0)
     best = min(candidates, key=lambda one: one.validation_loss, default=untuned)
     head = Head(
         "likeness",
@@ -65,19 +66,38 @@ def _fitted(directions: Vectors, targets: Targets, seed: int) -> tuple[Head, lis
         targets.multi_label,
         directions[references],
         least_cosine(directions, targets.groups, references),
+        directions[landmarks],
     )
     return head, candidates
 
 
+def _landmarks(directions: Vectors, targets: Targets, references: Ids, seed: int) -> Ids:
+    """All examples, or mostly those that a rough fit explains worst. That is as accurate as taking all."""
+    if len(references) == len(directions):
+        return references
+    rng = np.random.default_rng(seed)
+    rough = _Ridge(directions, targets, rng.permutation(references)[: len(references) // 4], references, seed)
+    weights = rough.weights(rough.penalties[2])
+    errors = [
+        np.square(rough.scores(block, weights) - targets.truth[block]).sum(axis=1, dtype=np.float64)
+        for block in _blocks(np.arange(len(directions)))
+    ]
+    chances = np.concatenate(errors) ** 2 + 1e-12
+    return rng.choice(len(directions), len(references), replace=False, p=chances / chances.sum())
+
+
 class _Ridge:
-    def __init__(self, directions: Vectors, targets: Targets, references: Ids, seed: int) -> None:
+    def __init__(
+        self, directions: Vectors, targets: Targets, landmarks: Ids, references: Ids, seed: int
+    ) -> None:
         self._directions, self._targets = directions, targets
-        self._likeness = Likeness(directions[references])
-        kernel = self._likeness(directions[references]).astype(np.float64)
+        self._likeness = Likeness(directions[landmarks], directions[references])
+        self.penalties = [penalty * max(1, len(directions) / _PENALTIES_SUIT) for penalty in _PENALTIES]
+        kernel = self._likeness(directions[landmarks]).astype(np.float64)
         kernel[np.diag_indices_from(kernel)] += _JITTER
         # In this basis the kernel's norm is the plain one, and sums are well enough conditioned for float32.
         self._root = linalg.cholesky(kernel, lower=True, check_finite=False).astype(np.float32, order="F")
-        count = 10 if len(references) < 500 else 3
+        count = 10 if len(directions) < 500 else 3
         fold_of = dealt(targets, np.full(count, 1 / count), seed)
         self._folds = [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
         self._emphasis = _emphasis(targets)
@@ -87,10 +107,12 @@ class _Ridge:
     def weights(self, penalty: float) -> Vectors:
         return self._solved(self._gram, self._moments, penalty)
 
+    def scores(self, rows: Ids, weights: Vectors) -> Vectors:
+        return self._likeness(self._directions[rows]) @ weights
+
     def candidates(self) -> list[Candidate]:
         """Each penalty, calibrated and judged on inner folds. Empty if no example can be held out."""
-        truth = self._targets.truth
-        penalties = [penalty * max(1, len(truth) / _PENALTIES_SUIT) for penalty in _PENALTIES]
+        truth, penalties = self._targets.truth, self.penalties
         judged, scores = [], []
         for rows, (gram, moments) in zip(self._folds, self._sums, strict=True):
             unlearnt = truth[rows].sum(axis=0) == truth.sum(axis=0)
@@ -99,7 +121,7 @@ class _Ridge:
             if len(rows):
                 rest = (self._gram - gram, self._moments - moments)
                 weights = np.stack([self._solved(*rest, penalty) for penalty in penalties])
-                scores += [self._likeness(self._directions[block]) @ weights for block in _blocks(rows)]
+                scores += [self.scores(block, weights) for block in _blocks(rows)]
                 judged.append(rows)
         if not judged:
             return []

@@ -72,7 +72,7 @@ def require_enough(split: DataSplit, targets: Targets, labels: Sequence[str]) ->
     counts = groups_by_class(targets)
     short = [
         f"'{label}' has {_size(examples, groups)}"
-        for label, examples, groups in zip(labels, targets.truth.sum(axis=0), counts, strict=True)
+        for label, examples, groups in zip(labels, targets.truth.sum(axis=0).tolist(), counts, strict=True)
         if groups < least
     ]
     if short:

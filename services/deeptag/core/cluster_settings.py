@@ -41,14 +41,7 @@ class ClusterSettings(Settings):
 
 
 _NEEDED: dict[Process, tuple[str, ...]] = {
-    "gateway": (
-        "api_key",
-        "service_token",
-        "ingestion_address",
-        "search_address",
-        "clustering_address",
-        "classification_address",
-    ),
+    "gateway": ("api_key", "service_token", "ingestion_address", "search_address", "clustering_address"),
     "ingestion": ("service_token", "triton_address", "search_address"),
     "search": ("service_token", "triton_address"),
     "clustering": ("service_token",),

@@ -1,5 +1,9 @@
 """The classification service over gRPC: its client, and its calls by the names in its contract."""
 
+from collections.abc import Sequence
+
+from google.protobuf.message import Message
+
 from deeptag.core.classification import (
     ApplyRequest,
     Classification,
@@ -10,18 +14,27 @@ from deeptag.core.classification import (
     QueueRequest,
 )
 from deeptag.core.classification_requests import ComparisonRequest, DeepClusterRequest, TrainingRequest
+from deeptag.core.errors import Unavailable
 from deeptag.core.ingestion import Upload
 from deeptag.core.jobs import Job
 from deeptag.core.scope import Scope
-from deeptag.rpc.channel import ServiceChannel
+from deeptag.rpc.channel import Answer, ServiceChannel
 from deeptag.rpc.messages import caller_of, json_of
 from deeptag.rpc.servicers import Calls
 from deeptag.rpc.v1 import classification_pb2 as contract
 
 
 class ClassificationClient:
-    def __init__(self, channel: ServiceChannel) -> None:
-        self._call = channel.call
+    def __init__(self, channel: ServiceChannel | None) -> None:
+        """A cluster may do without the service."""
+        self._channel = channel
+
+    def _call(
+        self, request: Message, answer: type[Answer], uploads: Sequence[Upload] | None = None
+    ) -> Answer:
+        if self._channel is None:
+            raise Unavailable("the gateway has no DEEPTAG_CLASSIFICATION_ADDRESS")
+        return self._channel.call(request, answer, uploads)
 
     def train(self, scope: Scope, name: str, request: TrainingRequest) -> Job:
         sent = contract.TrainRequest(

@@ -65,7 +65,9 @@ def gateway(settings: ClusterSettings) -> Iterator[Backend]:
             IngestionClient(_channel(settings, "ingestion", ending)),
             SearchClient(_channel(settings, "search", ending)),
             ClusteringClient(_channel(settings, "clustering", ending)),
-            ClassificationClient(_channel(settings, "classification", ending)),
+            ClassificationClient(
+                _channel(settings, "classification", ending) if settings.classification_address else None
+            ),
         )
 
 
