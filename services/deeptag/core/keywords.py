@@ -13,12 +13,13 @@ from deeptag.core.tags import SEPARATOR, terms_of
 GIVER = "file keywords"
 """In `given_by` and the history of a tag that came from a file."""
 SIDECAR_SUFFIX = ".xmp"
+MANIFEST = "manifest.csv"
 ORPHANED_SIDECAR = "it is a sidecar, and no picture beside it has its name"
 
 SidecarNames = Literal["a.tif.xmp", "a.xmp"]
 Words = Annotated[list[Label], Field(max_length=limits.LABELS_PER_IMAGE)]
 
-# IPTC allows 64 bytes, and a writer may stop short of a character that would not fit.
+# IPTC allows 64 bytes, and a writer may leave out a character that would not fit, or put dots for it.
 _CUT_BYTES = 61
 _SUFFIX = re.compile(r"\.[^./]*\Z")
 
@@ -54,7 +55,7 @@ def merged(sources: Iterable[Keywords]) -> list[str]:
 
 
 def _is_poor_copy(word: str, sure: list[str]) -> bool:
-    if len(word.encode()) >= _CUT_BYTES and any(other.startswith(word) for other in sure):
+    if len(word.encode()) >= _CUT_BYTES and any(other.startswith(word.rstrip(".?")) for other in sure):
         return True
     # Written in a code page that lacks its letters, or that is not the one it was read in.
     is_garbled = ("?" in word or not word.isascii()) and _is_western(word)

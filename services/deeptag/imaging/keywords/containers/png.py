@@ -7,7 +7,7 @@ from deeptag.imaging.keywords.blocks import BLOCK_BYTES, Block, Damaged, Kind, R
 
 _XMP = b"XML:com.adobe.xmp"
 _HEADER_END = 33
-# ImageMagick's and Exiv2's way to carry a block: in hexadecimal, below three lines of heading.
+# ImageMagick's and Exiv2's way to carry a block: in hexadecimal, below a name and a length.
 _PROFILES: dict[bytes, Kind] = {
     b"Raw profile type xmp": "xmp",
     b"Raw profile type iptc": "photoshop",
@@ -45,7 +45,7 @@ def _block(name: bytes, chunk: bytes, rest: bytes) -> Block:
         text = _text(chunk, rest)
         if name == _XMP:
             return Block("xmp", text)
-        data = bytes.fromhex(b"".join(text.split()[2:]).decode())
+        data = bytes.fromhex(text.strip().split(b"\n", 2)[-1].decode())
     except (zlib.error, ValueError):
         raise Damaged(f"the chunk '{name.decode()}' cannot be unpacked") from None
     return Block("iptc" if data.startswith(b"\x1c") else _PROFILES[name], data)

@@ -13,7 +13,8 @@ def blocks(file: BinaryIO) -> Iterator[Block]:
 
 
 def splices(file: BinaryIO, rewrite: Rewrite) -> list[Splice]:
-    chunks = list(_chunks(file))
+    if not (chunks := list(_chunks(file))):
+        raise Damaged("it holds no chunk")
     packet = rewrite("xmp", next((block.data for block in blocks(file)), None))
     end = _end(*chunks[-1][1:])
     made = [_announcement(file), Splice(end, end, _chunk(_XMP, packet))]
@@ -24,14 +25,14 @@ def splices(file: BinaryIO, rewrite: Rewrite) -> list[Splice]:
 
 def _announcement(file: BinaryIO) -> Splice:
     """Metadata needs the extended header, which repeats the picture's size."""
-    name, head = read_at(file, 12, 4), file.read(14)[4:]
+    name, head = read_at(file, 12, 4), read_at(file, 20, 10)
     if name == b"VP8X":
         return Splice(20, 21, bytes([head[0] | _HAS_XMP]))
     if name == b"VP8L":
         bits = int.from_bytes(head[1:5], "little")
         last, flags = [bits & 0x3FFF, bits >> 14 & 0x3FFF], _HAS_ALPHA * (bits >> 28 & 1)
     else:
-        last, flags = [(side & 0x3FFF) - 1 for side in struct.unpack("<HH", head[6:])], 0
+        last, flags = [(side - 1) & 0x3FFF for side in struct.unpack("<HH", head[6:])], 0
     sides = b"".join(side.to_bytes(3, "little") for side in last)
     return Splice(12, 12, _chunk(b"VP8X", struct.pack("<I", flags | _HAS_XMP) + sides))
 
