@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from urllib.parse import unquote_to_bytes
+from urllib.parse import unquote, unquote_to_bytes
 
 from deeptag.core import limits
 from deeptag.core.fields import composed
@@ -24,6 +24,14 @@ def path_from(location: str) -> Path:
     if not location.startswith(FILE_SCHEME):
         return Path(location)
     return Path(os.fsdecode(unquote_to_bytes(location.removeprefix(FILE_SCHEME))))
+
+
+def folders_of(source: str | None) -> list[str]:
+    """Those in the path of an imported or uploaded file, outermost first."""
+    scheme, _, path = (source or "").partition(":")
+    if scheme not in ("file", "s3", "upload"):
+        return []
+    return [printable(part if scheme == "s3" else unquote(part)) for part in path.split("/")[:-1] if part]
 
 
 def bucket_and_key(uri: str) -> tuple[str, str]:

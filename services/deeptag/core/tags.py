@@ -1,8 +1,9 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
+from deeptag.core import limits
 from deeptag.core.fields import Label, Record, Request, Text
 
 SEPARATOR = "|"
@@ -70,3 +71,24 @@ class TagEdit(Record):
 
 class UndoneEdits(Record):
     undone: int
+
+
+class Renaming(Request):
+    """Several tags, or a new name that is already in use, make it a merge."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"tags": ["Chedi", "Stuppa"], "to": "Architecture|Stupa"}]}
+    )
+
+    tags: list[TagInput] = Field(min_length=1, max_length=limits.FILTER_TERMS)
+    """By whole path; in any facet unless one is given. Their narrower tags follow."""
+    to: TagInput
+    """Each stays in its facet unless one is given here."""
+
+
+class Renamed(Record):
+    tags: int
+    """Counting the narrower ones."""
+    images: int
+    change: int | None
+    """The number by which to undo it; null if nothing changed."""

@@ -1,15 +1,23 @@
 """Changing and deleting stored images."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
 
 from deeptag.core.errors import Forbidden, InvalidInput
 from deeptag.core.images import Image, ImageChange
 from deeptag.core.metadata import as_number, as_text, check_metadata, flatten
 from deeptag.storage import images, placements, tables, tags
-from deeptag.storage.catalogue import Edit
-from deeptag.storage.statements import insert_all
+from deeptag.storage.catalogue import Edit, View
+from deeptag.storage.statements import among, insert_all
 from deeptag.storage.tables import image_objects, metadata_values
+
+
+class Description(NamedTuple):
+    external_id: str | None
+    metadata: dict[str, Any]
+    objects: list[str]
 
 
 def update(edit: Edit, image_id: int, change: ImageChange) -> Image:
@@ -17,7 +25,7 @@ def update(edit: Edit, image_id: int, change: ImageChange) -> Image:
     this = tables.images.update().where(tables.images.c.id == image_id)
     tags.change(edit, image_id, change.tags, change.add_tags, change.remove_tags)
     if change.metadata is not None:
-        merged = _merged(image, change.metadata)
+        merged = merged_metadata(image, change.metadata)
         edit.connection.execute(this.values(metadata=merged))
         edit.connection.execute(metadata_values.delete().where(metadata_values.c.image_id == image_id))
         index_metadata(edit, {image_id: merged})
@@ -31,6 +39,31 @@ def update(edit: Edit, image_id: int, change: ImageChange) -> Image:
         edit.note("restricted", [image_id] if change.restricted and not image.restricted else [])
     edit.note("edited", [image_id])
     return images.get(edit, image_id)
+
+
+def describe_all(edit: Edit, described: Mapping[int, Description]) -> None:
+    """For many images that the caller has just read through the same edit."""
+    if not described:
+        return
+    rows = [
+        {"image": key, "external_id": new.external_id, "metadata": new.metadata}
+        for key, new in described.items()
+    ]
+    edit.connection.execute(tables.images.update().where(tables.images.c.id == sa.bindparam("image")), rows)
+    for table in (metadata_values, image_objects):
+        edit.connection.execute(table.delete().where(among(table.c.image_id, described)))
+    index_metadata(edit, {image_id: new.metadata for image_id, new in described.items()})
+    link_objects(edit, {image_id: new.objects for image_id, new in described.items()})
+    edit.note("edited", described)
+
+
+def holders_of(view: View, external_ids: Collection[str]) -> dict[str, int]:
+    """An image that the caller may not see holds its external id too."""
+    own = tables.images.c
+    query = sa.select(own.external_id, own.id).where(
+        own.collection_id == view.id, own.external_id.in_(external_ids)
+    )
+    return dict(view.connection.execute(query).all())
 
 
 def delete(edit: Edit, image_id: int) -> None:
@@ -67,7 +100,7 @@ def link_objects(edit: Edit, objects: Mapping[int, Iterable[str]]) -> None:
     insert_all(edit.connection, image_objects, rows)
 
 
-def _merged(image: Image, patch: dict[str, Any]) -> dict[str, Any]:
+def merged_metadata(image: Image, patch: dict[str, Any]) -> dict[str, Any]:
     merged = {
         key: value for key, value in (image.metadata | patch).items() if key not in patch or value is not None
     }

@@ -9,9 +9,20 @@ import sqlalchemy as sa
 
 from deeptag.core.errors import NotFound
 from deeptag.core.fields import Page
-from deeptag.core.tags import SEPARATOR, ImageTag, Tag, TagCount, TagEdit, TagSpec
+from deeptag.core.tags import SEPARATOR, ImageTag, Tag, TagCount, TagEdit, TagSpec, terms_of
+from deeptag.core.vocabularies import folded_name, is_uri
+from deeptag.storage import vocabularies
 from deeptag.storage.catalogue import Edit, View
-from deeptag.storage.statements import batches, cursor_numbers, insert_all, json_list, new_ids, now, page_of
+from deeptag.storage.statements import (
+    among,
+    batches,
+    cursor_numbers,
+    insert_all,
+    json_list,
+    new_ids,
+    now,
+    page_of,
+)
 from deeptag.storage.tables import image_tags, images, tag_edits, tags
 
 Link = tuple[int, int]
@@ -45,7 +56,40 @@ def tagged(view: View, terms: Sequence[TagSpec]) -> sa.ColumnElement[bool]:
         return in_path if term.facet is None else in_path & (tags.c.folded_facet == folded_facet(term.facet))
 
     any_term = sa.or_(sa.false(), *map(named, terms))
-    return image_tags.c.tag_id.in_(sa.select(tags.c.id).where(tags.c.collection_id == view.id, any_term))
+    by_path = image_tags.c.tag_id.in_(sa.select(tags.c.id).where(tags.c.collection_id == view.id, any_term))
+    by_concept = _of_concepts(view, terms)
+    return by_path | among(image_tags.c.tag_id, by_concept) if by_concept else by_path
+
+
+def _of_concepts(view: View, terms: Sequence[TagSpec]) -> set[int]:
+    """The tags that stand for the terms' concepts or narrower ones: by URI, or else by a label in their path."""
+    has_thesaurus = bool(terms and vocabularies.listed(view))
+    if not (has_thesaurus or any(term.uri or is_uri(term.path) for term in terms)):
+        return set()
+    rows = view.connection.execute(tags.select().where(tags.c.collection_id == view.id)).all()
+    # A tag that names its concept is not mistaken for another concept with the same label.
+    identified = vocabularies.known_among(view, {folded_name(row.uri) for row in rows if row.uri})
+    uris = {row.folded_path: uri for row in rows if (uri := folded_name(row.uri or "")) in identified}
+    called = {row.id: _names_of(row, uris) for row in rows}
+    found: set[int] = set()
+    for term in terms:
+        terms_in_path = terms_of(term.path)
+        own = (
+            term.uri or (uris.get(folded_path(term.path)) if terms_in_path[1:] else None) or terms_in_path[-1]
+        )
+        reach = {folded_name(own)} if term.uri or is_uri(own) else set()
+        reach |= vocabularies.names_within(view, [own])
+        in_facet = (row for row in rows if term.facet is None or row.folded_facet == folded_facet(term.facet))
+        found.update(row.id for row in in_facet if not reach.isdisjoint(called[row.id]))
+    return found
+
+
+def _names_of(tag: Any, uris: Mapping[str, str]) -> set[str]:
+    """Each term of its path, or that term's URI where it is known."""
+    terms = terms_of(tag.folded_path)
+    above = (folded_path(SEPARATOR.join(terms[: end + 1])) for end in range(len(terms)))
+    names = {uris.get(path) or folded_name(term) for path, term in zip(above, terms, strict=True)}
+    return names | {folded_name(tag.uri)} if tag.uri else names
 
 
 def from_json(rows: list[list[str | None]] | None) -> list[ImageTag]:
@@ -109,7 +153,14 @@ def undo(edit: Edit, number: int) -> int:
         later.c.tag_id == tag_edits.c.tag_id,
         later.c.change > number,
     )
-    query = sa.select(tag_edits, superseded.label("superseded")).join(images)
+    earlier = tag_edits.alias()
+    giver = sa.select(earlier.c.by).where(
+        earlier.c.image_id == tag_edits.c.image_id,
+        earlier.c.tag_id == tag_edits.c.tag_id,
+        earlier.c.change < number,
+    )
+    last_giver = giver.order_by(earlier.c.change.desc()).limit(1).scalar_subquery()
+    query = sa.select(tag_edits, superseded.label("superseded"), last_giver.label("giver")).join(images)
     rows = edit.connection.execute(query.where(edit.visible, tag_edits.c.change == number)).all()
     if not rows:
         raise NotFound(f"change {number} of '{edit.name}' edited no tags")
@@ -118,6 +169,7 @@ def undo(edit: Edit, number: int) -> int:
         edit,
         add={(row.image_id, row.tag_id) for row in standing if not row.added},
         remove=[(row.image_id, row.tag_id) for row in standing if row.added],
+        givers={(row.image_id, row.tag_id): row.giver for row in standing if row.giver},
     )
     return len(standing)
 

@@ -25,10 +25,9 @@ from deeptag.gateway.parameters import (
     Name,
     PathId,
     Services,
-    binary,
-    download,
     router_for,
 )
+from deeptag.gateway.tables import TABLE, TableForm, table_download
 from deeptag.search.duplicates import decisions, listing
 from deeptag.search.duplicates.report import Report
 from deeptag.storage.catalogue import sibling
@@ -93,10 +92,10 @@ def list_duplicate_groups(report: Found, cursor: Cursor = None, limit: Limit = 1
     return paged(report.groups, cursor, limit)
 
 
-@router.get(f"{DUPLICATES}/export.csv", **binary("text/csv"))
-def export_duplicates(report: Found) -> Response:
+@router.get(f"{DUPLICATES}/export.{{form}}", **TABLE)
+def export_duplicates(report: Found, form: TableForm) -> Response:
     """A row for each pair, with its evidence, decision and groups."""
-    return download(listing.as_csv(report), "text/csv", "duplicates.csv")
+    return table_download(listing.as_table(report), form, "duplicates")
 
 
 @router.post(f"{DUPLICATES}/check")

@@ -1,7 +1,7 @@
 from deeptag.core.fields import Page
-from deeptag.core.tags import TagCount, TagEdit, UndoneEdits
+from deeptag.core.tags import Renamed, Renaming, TagCount, TagEdit, UndoneEdits
 from deeptag.gateway.parameters import Caller, Cursor, Limit, Name, PathId, Services, router_for
-from deeptag.storage import images, tags
+from deeptag.storage import images, renaming, tags
 
 router = router_for("Tags")
 
@@ -34,4 +34,11 @@ def list_tag_edits(
 def undo_tag_edits(services: Services, caller: Caller, name: Name, change: PathId) -> UndoneEdits:
     """Reverses one change's tag edits, except those that a later edit has overtaken."""
     with services.catalogue.edit(caller, name) as edit:
-        return UndoneEdits(undone=tags.undo(edit, change))
+        return UndoneEdits(undone=renaming.undo(edit, change))
+
+
+@router.post("/collections/{name}/tag-renames")
+def rename_tags(services: Services, caller: Caller, name: Name, request: Renaming) -> Renamed:
+    """Renames or merges tags on images, boxes and suggestions, in one step that can be undone."""
+    with services.catalogue.edit(caller, name) as edit:
+        return renaming.rename(edit, request)

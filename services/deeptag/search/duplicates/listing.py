@@ -1,11 +1,10 @@
 """Reports as pages and as a table."""
 
 import threading
-from collections.abc import Iterator
 from dataclasses import astuple
 
 from deeptag.core.duplicates import DuplicateImage, Pair
-from deeptag.core.spreadsheets import Cell, csv_chunks
+from deeptag.core.spreadsheets import Cell, Table
 from deeptag.search.duplicates.report import Report, report_of
 from deeptag.storage.catalogue import View
 
@@ -46,7 +45,7 @@ class Reports:
             return self._cached[state]
 
 
-def as_csv(report: Report) -> Iterator[bytes]:
+def as_table(report: Report) -> Table:
     groups = {
         member.id: (number, group)
         for number, group in enumerate(report.groups, 1)
@@ -68,7 +67,7 @@ def as_csv(report: Report) -> Iterator[bytes]:
         found: list[Cell] = [pair.relation, pair.score, _yes(pair.mirrored), pair.rotation, pair.scale]
         return [*found, *decision, *side(pair.a), *astuple(pair.box_a), *side(pair.b), *astuple(pair.box_b)]
 
-    return csv_chunks(_COLUMNS, map(row, report.pairs))
+    return Table(_COLUMNS, map(row, report.pairs))
 
 
 def _yes(fact: bool) -> str:

@@ -1,0 +1,1 @@
+"""Getting a collection's records back out: as tables, and as keywords in files."""

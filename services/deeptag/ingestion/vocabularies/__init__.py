@@ -1,0 +1,1 @@
+"""Loading a thesaurus from SKOS or a table."""
