@@ -2,7 +2,7 @@ import struct
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from deeptag.imaging.keywords.blocks import Block, Rewrite, Splice, read_at, size_of
+from deeptag.imaging.keywords.blocks import Block, Damaged, Rewrite, Splice, read_at, size_of
 
 _XMP = b"XMP "
 _HAS_XMP, _HAS_ALPHA = 0x04, 0x10
