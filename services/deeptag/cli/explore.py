@@ -1,5 +1,6 @@
 import sys
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -13,8 +14,10 @@ from deeptag.cli.serve import server_options, settings_from, started
 from deeptag.cli.session import Session, reporting_errors
 from deeptag.client import Client
 from deeptag.core.clustering import ClusteringRequest, ClusteringResult
-from deeptag.core.errors import InvalidInput
+from deeptag.core.errors import Conflict, InvalidInput
+from deeptag.core.fields import Record
 from deeptag.core.ingestion import ImportResult
+from deeptag.core.jobs import Job
 from deeptag.core.sources import printable
 
 
@@ -47,24 +50,36 @@ def explore(
             link = f"{server.sign_in_link}&next={quote(page, safe='')}"
             # In a thread, since a launcher may not return until its browser closes.
             threading.Thread(target=click.launch, args=[link], daemon=True).start()
-        imported = follow(session, importing, ImportResult, "Importing")
-        output.failures(imported.failed)
-        output.say(add.summary(imported))
-        if client.collection(name).image_count == 0:
-            raise InvalidInput(f"{printable(folder)} holds no image that can be read")
-        result = follow(
-            session,
-            client.cluster(name, ClusteringRequest(k=k)),
-            ClusteringResult,
-            "Clustering",
-            "values of K",
-        )
-        output.say(
-            cluster.report(result.elbows, [client.run(run.id, cluster.CENTRAL_SHOWN) for run in result.runs])
-        )
-        duplicates.sweep(session, name)
-        pairs, groups = list(client.duplicate_pairs(name)), list(client.duplicate_groups(name))
-        output.say([duplicates.summary(pairs, groups)])
-        server.serve_until_stopped(
-            output, collection=name, imported=imported, runs=result.runs, duplicate_groups=len(groups)
-        )
+        found: dict[str, Any] = {"collection": name}
+        try:
+            found["imported"] = _follow_import(session, importing, folder)
+            found["runs"] = _cluster(session, name, k)
+            found["duplicate_groups"] = _count_duplicate_groups(session, name)
+        except Conflict as error:
+            # Cancel, pressed in the browser, must not take the page's server away.
+            output.note(f"Stopped early: {error}. Run the same command to go on.")
+        server.serve_until_stopped(output, **found)
+
+
+def _follow_import(session: Session, job: Job, folder: Path) -> ImportResult:
+    imported = follow(session, job, ImportResult, "Importing")
+    session.output.failures(imported.failed)
+    session.output.say(add.summary(imported))
+    if session.client.collection(job.collection).image_count == 0:
+        raise InvalidInput(f"{printable(folder)} holds no image that can be read")
+    return imported
+
+
+def _cluster(session: Session, name: str, k: list[int]) -> Sequence[Record]:
+    job = session.client.cluster(name, ClusteringRequest(k=k))
+    result = follow(session, job, ClusteringResult, "Clustering", "values of K")
+    runs = [session.client.run(run.id, cluster.CENTRAL_SHOWN) for run in result.runs]
+    session.output.say(cluster.report(result.elbows, runs))
+    return result.runs
+
+
+def _count_duplicate_groups(session: Session, name: str) -> int:
+    duplicates.sweep(session, name)
+    pairs, groups = list(session.client.duplicate_pairs(name)), list(session.client.duplicate_groups(name))
+    session.output.say([duplicates.summary(pairs, groups)])
+    return len(groups)

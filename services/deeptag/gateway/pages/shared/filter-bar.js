@@ -15,6 +15,7 @@ const OTHER_PARTS = {
   external_id: (id) => `Identifier: ${id}`,
   objects: (objects) => `Object: ${objects.join(", ")}`,
   ids: (ids) => counted(ids.length, "chosen image"),
+  predicted: ({ label, classifier }) => `${classifier} predicts ${label}`,
 };
 
 export const filterOf = (page) => page.json("filter") ?? {};
