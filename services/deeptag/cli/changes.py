@@ -2,6 +2,7 @@ import click
 
 from deeptag.cli.output import table
 from deeptag.cli.session import Session, with_session
+from deeptag.core.connections import Change
 
 
 @click.command()
@@ -10,7 +11,7 @@ from deeptag.cli.session import Session, with_session
 @with_session
 def changes(session: Session, collection: str, cursor: str | None) -> None:
     """List the images of COLLECTION that were added, changed or deleted, and the cursor to go on from."""
-    latest = {}
+    latest: dict[int, Change] = {}
     for page in session.client.changes(collection, cursor):
         latest |= {change.image_id: change for change in page.items}
         cursor = page.resume_cursor

@@ -49,18 +49,10 @@ def _canvas(base: str, presentation: Presentation, image: Image, regions: Sequen
     canvas, size = f"{base}/canvas/{image.id}", {"width": image.width, "height": image.height}
     pictures = f"{base}/images/{image.id}"
     original = presentation.originals and image.media_type in SHOWN_AS_THEY_ARE
-    body = {"id": f"{pictures}/picture", "type": "Image", "format": "image/jpeg"}
+    body: Node = {"id": f"{pictures}/picture", "type": "Image", "format": "image/jpeg"}
     body |= {"format": image.media_type, **size} if original else {}
     painting = _annotation(f"{canvas}/painting/1", "painting", body, canvas)
     tagging = list(_tagging(canvas, image, regions))
-    stated = _values(image, "rights")
-    terms = _values(image, "attribution") or _values(image, "author")
-    # A licence that IIIF has no URI for must still be shown, and never be replaced by the publication's.
-    rights = next(
-        filter(None, map(_rights, stated or ([] if _values(image, "license") else [presentation.rights]))),
-        None,
-    )
-    terms += _values(image, "license") + [value for value in stated if not _rights(value)]
     return _given(
         {
             "id": canvas,
@@ -68,13 +60,21 @@ def _canvas(base: str, presentation: Presentation, image: Image, regions: Sequen
             "label": {"none": (_values(image, "label") or _values(image, "title") or [image.filename])[:1]},
             **size,
             "metadata": [pair for key in presentation.metadata if (pair := _pair(key, _values(image, key)))],
-            "rights": rights,
-            "requiredStatement": _pair("Attribution", terms),
+            **_terms(image, presentation),
             "thumbnail": [{"id": f"{pictures}/thumbnail", "type": "Image", "format": "image/jpeg"}],
             "items": [{"id": f"{canvas}/painting", "type": "AnnotationPage", "items": [painting]}],
             "annotations": tagging and [{"id": f"{canvas}/tags", "type": "AnnotationPage", "items": tagging}],
         }
     )
+
+
+def _terms(image: Image, presentation: Presentation) -> Node:
+    """A licence that IIIF has no URI for is shown in words, and never replaced by the publication's."""
+    stated, named = _values(image, "rights"), _values(image, "license")
+    uris = map(_rights, stated) if stated or named else [_rights(presentation.rights)]
+    credit = _values(image, "attribution") or _values(image, "author")
+    in_words = [*credit, *named, *(value for value in stated if not _rights(value))]
+    return {"rights": next(filter(None, uris), None), "requiredStatement": _pair("Attribution", in_words)}
 
 
 def _tagging(canvas: str, image: Image, regions: Sequence[Region]) -> Iterator[Node]:
@@ -85,8 +85,8 @@ def _tagging(canvas: str, image: Image, regions: Sequence[Region]) -> Iterator[N
         target = f"{canvas}#xywh={box.x},{box.y},{box.width},{box.height}"
         if not region.tags:
             yield _annotation(f"{canvas}/boxes/{region.id}", "highlighting", None, target)
-        for number, tag in enumerate(region.tags, 1):
-            yield _annotation(f"{canvas}/boxes/{region.id}/{number}", "tagging", _tag(tag), target)
+        for number, shown in enumerate(region.tags, 1):
+            yield _annotation(f"{canvas}/boxes/{region.id}/{number}", "tagging", _tag(shown), target)
 
 
 def _annotation(address: str, motivation: str, body: Node | list[Node] | None, target: str) -> Node:

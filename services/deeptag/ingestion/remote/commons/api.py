@@ -11,7 +11,7 @@ from deeptag.ingestion.remote.fetcher import Fetcher
 from deeptag.ingestion.remote.markup import tidied, words_in
 from deeptag.ingestion.remote.patience import TryLater, retry_after
 
-_ALWAYS = {"action": "query", "format": "json", "formatversion": 2, "maxlag": 5}
+_ALWAYS: dict[str, str | int] = {"action": "query", "format": "json", "formatversion": 2, "maxlag": 5}
 _BUSY = ("maxlag", "ratelimited")
 _SHORTEST_PAUSE_SECONDS = 5
 _DESCRIBED = "Artist|Attribution|ObjectName|License|LicenseShortName|LicenseUrl|Restrictions"
