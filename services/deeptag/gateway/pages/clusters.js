@@ -22,10 +22,13 @@ export default async function clustersPage(page) {
     page.api.all("studies"),
     page.api.get("jobs", { limit: 20 }),
   ]);
-  const started = h("div.stack.jobs");
+  const [started, nothing] = [h("div.stack.jobs"), h("div")];
+  const explain = (job) => fill(nothing, !runs.length && noRuns(page, collection, job));
   const start = (ask) => async () => {
     const job = await ask(page, collection);
-    if (job) showJob(started, job, page).then((result) => arrive(page, result));
+    if (!job) return;
+    explain(job);
+    showJob(started, job, page).then((result) => arrive(page, result)).finally(explain);
   };
   const actions = page.can("curate") && collection.image_count > 0 && [
     button("New study", start(startStudy)),
@@ -44,7 +47,7 @@ export default async function clustersPage(page) {
       studies.length > 0 && section("Studies", null, h("div.cards", studies.reverse().map((study) => studyCard(page, study)))),
       own.length > 0 && section("Runs", null, h("div.cards", own.map((run) => runCard(page, run)))),
     ),
-    !runs.length && noRuns(page, collection, latest),
+    explain(latest),
   );
 }
 
@@ -85,5 +88,5 @@ function studyCard(page, study) {
     const { solutions } = await page.api.get("comparison", { study: study.id });
     return { size: sum(solutions.map(({ size }) => size)), unreviewed: sum(solutions.map(({ unreviewed }) => unreviewed)) };
   }
-  return card(page.link(`studies/${study.id}`), cover(page, runs.at(-1)), studyName(study), lines, tally);
+  return card(page.link(`studies/${study.id}`), cover(page, runs.findLast(({ model }) => model === runs[0].model)), studyName(study), lines, tally);
 }

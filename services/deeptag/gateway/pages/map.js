@@ -16,10 +16,10 @@ export const stylesheet = ["workbench/workbench.css", "workbench/map.css"];
 
 export default async function mapPage(page) {
   const [collection, maps, runs] = await Promise.all([page.api.get(""), page.api.all("maps"), page.api.all("runs")]);
-  const jobs = h("div.stack.jobs");
+  const jobs = h("div.stack.jobs.started");
   const follow = async (job) => job && go(page.link("map", { map: (await showJob(jobs, job, page)).map_id }));
   const running = runningJobs(page, { kinds: ["map"], onEnd: page.reload });
-  if (!maps.length) return h("div.workbench", heading("Map"), running, jobs, await noMap(page, collection, follow));
+  if (!maps.length) return h("div.workbench.unmapped", heading("Map"), running, jobs, await noMap(page, collection, follow));
   const shown = page.query.has("map") ? maps.find(({ id }) => id === Number(page.query.get("map"))) : maps[0];
   if (!shown) throw new Problem("this map has been deleted; choose Map above to see the latest", 404);
   const run = runs.find(({ id }) => id === Number(page.query.get("run")));
@@ -36,12 +36,12 @@ export default async function mapPage(page) {
     value: shown.id,
     onchange: ({ target }) => go(page.link("map", { map: target.value, run: run?.id })),
   });
-  const runChoice = select([["", "Nothing"], ...runs.toReversed().map((one) => [one.id, `${runName(one)} (run ${one.id})`])], {
+  const runChoice = select([["", "Nothing"], ...runs.toReversed().map((one) => [one.id, `Run ${one.id}: ${runName(one)}`])], {
     value: run?.id ?? "",
     onchange: ({ target }) => page.go({ run: target.value, cluster: null }),
   });
   const controls = [
-    h("div", h("h1", "Map"), h("p.muted.small", { dir: "auto" }, `${selectionName(shown.filter)} · ${counted(points.ids.length, "image")} · ${shown.model}`)),
+    h("div", h("h1", "Map"), h("p.muted.small", selectionName(shown.filter)), h("p.muted.small", `${counted(points.ids.length, "image")} · ${shown.model}`)),
     missing > 0 && h("p.notice", `${counted(missing, "image")} of the collection ${missing === 1 ? "is" : "are"} not on it. A new map takes in those added since.`),
     page.can("curate") && h("div.row", button("New map", () => askForMap(page, collection).then(follow), { symbol: "add" }), iconButton("trash", "Delete this map", remove)),
     running,

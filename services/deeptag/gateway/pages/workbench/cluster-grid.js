@@ -37,7 +37,11 @@ class ClusterGrid {
     this.cluster = review.clusters[cluster - 1] ?? review.clusters[0];
     this.verdicts = new Verdicts(page, review, pass, () => this.#redraw());
     this.rail = clusterRail(page, review.clusters, central, (chosen) => this.#turnTo(chosen));
-    this.large = enlargement(page, () => this.grid, (item) => item.outcome !== "unreviewed" && h("span.badge", { class: item.outcome }, verdictOf(item)));
+    this.large = enlargement(page, {
+      grid: () => this.grid,
+      note: (item) => item.outcome !== "unreviewed" && h("span.badge", { class: item.outcome }, verdictOf(item)),
+      onToggle: () => this.bar?.update(),
+    });
     this.grid = photoGrid(page, {
       label: "Members of the cluster",
       size: innerWidth < 600 ? 130 : 176,

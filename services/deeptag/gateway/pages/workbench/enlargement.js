@@ -10,7 +10,7 @@ import { photoViewer } from "../shared/viewer.js";
 const SIZE = 2048;
 
 /** { element, isOpen, toggle(), update() }. `grid()` gives the grid, and `note(item)` what to say beside the name. */
-export function enlargement(page, grid, note) {
+export function enlargement(page, { grid, note, onToggle }) {
   const [caption, wall] = [h("div.row", { "aria-live": "polite" }), h("div.wall")];
   const step = (by) => () => {
     grid().moveTo(grid().position + by);
@@ -23,6 +23,7 @@ export function enlargement(page, grid, note) {
   function toggle() {
     element.hidden = !element.hidden || !grid().current;
     update();
+    onToggle();
     grid().focus();
   }
 
@@ -49,6 +50,7 @@ export function enlargement(page, grid, note) {
     if (element.hidden || target.closest(".enlargement, .grid, .action-bar, .toasts, dialog")) return;
     element.hidden = true;
     update();
+    onToggle();
   };
   addEventListener("focusin", closeIfLeft, { signal: page.signal });
   page.keys({ Escape: ["Back to the grid, or clear the selection", () => element.hidden || toggle()] });

@@ -107,7 +107,7 @@ export class MapCanvas {
 
   /** The photograph under the pointer, or else the nearest dot within reach, or -1. */
   #pointAt([across, down]) {
-    const frame = this.painter.frames.find(({ left, top, width, height }) => across >= left && across <= left + width && down >= top && down <= top + height);
+    const frame = this.painter.frames.findLast(({ left, top, width, height }) => across >= left && across <= left + width && down >= top && down <= top + height);
     if (frame) return frame.at;
     const [[wantedX, wantedY], { x, y }] = [this.#onMap([across, down]), this.points];
     let [nearest, least] = [-1, (REACH / this.view.scale) ** 2];

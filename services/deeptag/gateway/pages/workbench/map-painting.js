@@ -1,6 +1,7 @@
-// Paints a map: every image as a dot, and as many photographs as fit without covering each other.
+// Paints a map: every image as a dot, and as many photographs as there is room for.
 
 const DIMMED = 0.22;
+const CROWD = 2000;
 
 /** The same on every visit, and unrelated to the order of import. */
 function shuffled(count) {
@@ -31,9 +32,9 @@ export class MapPainter {
     const { context } = this;
     const inSight = this.#dots(view, colours, paper, selected);
     context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    const side = Math.min(150, Math.max(46, 0.5 * Math.sqrt((view.width * view.height) / (inSight || 1)), 40 + 12 * Math.log2(view.zoom)));
-    // In a crowd, the dots between the photographs show its shape.
-    const spacing = side * (inSight > 2000 ? 1.5 : 1.06);
+    const side = Math.min(150, Math.max(0.6 * Math.sqrt((view.width * view.height) / (inSight || 1)), 52 + 12 * Math.log2(view.zoom)));
+    // In a crowd, the dots between the photographs show its shape. Elsewhere they may overlap a little.
+    const spacing = side * (inSight > CROWD ? 1.4 : 0.8);
     this.#chosen = photographs ? this.#spaced(view, spacing) : [];
     const colourOf = (at) => (this.points.clusters ? colours[this.points.clusters[at]] : paper);
     this.frames = this.#chosen.flatMap((at) => this.#photograph(view, at, side, colourOf(at), paper, selected && !selected[at]));

@@ -1,7 +1,7 @@
 // The list of a run's clusters, beside the grid.
 
 import { fill, h } from "../shared/dom.js";
-import { number } from "../shared/format.js";
+import { counted, number } from "../shared/format.js";
 import { icon } from "../shared/icons.js";
 import { picture, shares } from "./parts.js";
 import { clusterName } from "./words.js";
@@ -25,7 +25,7 @@ export function clusterRail(page, clusters, central, choose) {
     const state = [cluster.name, accepted, rejected].join();
     if (drawn.get(row) === state) return;
     drawn.set(row, state);
-    const left = unreviewed && unreviewed < size ? `${number(unreviewed)} left of ${number(size)}` : number(size);
+    const left = unreviewed && unreviewed < size ? `${number(unreviewed)} left of ${number(size)}` : counted(size, "image");
     fill(
       row.lastChild,
       h("span.name", { dir: "auto" }, clusterName(cluster)),
