@@ -9,8 +9,8 @@ from tests.photos import DIMENSION, cosines, random_vectors
 
 
 @pytest.mark.parametrize("copier", [None, faiss.clone_index], ids=["machine", "mirrored"])
-def test_adds_replacements_deletes_and_filters_give_the_exact_neighbours(copier):
-    index, held = VectorIndex.empty(DIMENSION, copier), {}
+def test_adds_replacements_deletes_and_filters_give_the_exact_neighbours(copier, tmp_path):
+    index, held = VectorIndex.empty(DIMENSION, tmp_path, copier), {}
     queries, choices = random_vectors(3, seed=99), np.random.default_rng(0)
 
     def check(k, among=None):

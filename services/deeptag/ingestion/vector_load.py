@@ -1,6 +1,8 @@
 """The job that loads precomputed vectors into a collection."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
@@ -12,16 +14,14 @@ from deeptag.core.arrays import Ids, Vectors
 from deeptag.core.errors import InvalidInput
 from deeptag.core.fields import Record
 from deeptag.core.geometry import unit, usable
-from deeptag.core.images import Picture
-from deeptag.core.ingestion import Failure, ImageDetails, ImportResult
+from deeptag.core.ingestion import Failure, ImportResult
 from deeptag.core.sources import BUCKET_SCHEME, base_name, path_from
 from deeptag.ingestion.backfill import Backfiller, BackfillRequest
 from deeptag.ingestion.import_sources import ImportSources
 from deeptag.ingestion.vector_file import VectorFile, open_vector_file
 from deeptag.jobs.embedding import FileEmbedder, naming
 from deeptag.jobs.running import RunningJob
-from deeptag.storage import arrivals, images, spaces, vectors
-from deeptag.storage.arrivals import Arrival
+from deeptag.storage import bare_images, images, spaces, vectors
 from deeptag.storage.blobs import BlobStore
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.spaces import Space
@@ -32,7 +32,15 @@ LOAD_VECTORS = "load-vectors"
 # Int8 and float32 vectors of one picture agree better than this; two photographs rarely do.
 _SAME_PICTURE = 0.97
 # What to do with a row, where it is not the id of the image that gets its vector.
-_NEW, _UNCHANGED, _AMBIGUOUS = 0, -1, -2
+_NEW, _UNCHANGED, _AMBIGUOUS, _UNUSABLE = 0, -1, -2, -3
+_REASONS = {
+    _AMBIGUOUS: "several images or rows have this name, so it is unclear which image its vector belongs to",
+    _UNUSABLE: "its vector is all zeros or not finite",
+}
+# Other writers wait for about a quarter of a second.
+_NUMBERS_A_COMMIT = 4_000_000
+
+PrepareIndex = Callable[[View, Space], Future[None] | None]
 
 
 class VectorLoadRequest(Record):
@@ -51,7 +59,10 @@ class VectorLoader:
         backfiller: Backfiller,
         sources: ImportSources,
         scratch: Path,
+        prepare_index: PrepareIndex | None = None,
     ) -> None:
+        """With `prepare_index`, where the index is in this process, a load ends when searches are fast."""
+        self._prepare_index = prepare_index
         self._blobs = blobs
         self._embedder = embedder
         self._backfiller = backfiller
@@ -73,6 +84,10 @@ class VectorLoader:
             result = _load(job, file, space)
         if not space.ready:
             self._backfiller.run(job, BackfillRequest(model=model.name))
+        with job.view() as view:
+            training = self._prepare_index(view, space) if self._prepare_index else None
+        if training:
+            job.wait_for(training)
         return result
 
     def _file(self, job: RunningJob, request: VectorLoadRequest) -> AbstractContextManager[Path]:
@@ -103,55 +118,48 @@ def _load(job: RunningJob, file: VectorFile, space: Space) -> ImportResult:
     job.total = len(names)
     with job.view() as view:
         plan = _plan(view, space, names, file)
-    for rows in batches(range(len(names))):
+    step = _NUMBERS_A_COMMIT // space.dimension
+    for start in range(0, len(names), step):
+        rows = slice(start, start + step)
         block = _rows(file, rows)
-        wanted: dict[int, Vectors] = {}
-        for row, vector, is_usable in zip(rows, block, usable(block), strict=True):
-            if not is_usable:
-                result.failed.append(
-                    Failure(filename=names[row], reason="its vector is all zeros or not finite")
-                )
-            elif plan[row] == _AMBIGUOUS:
-                reason = "several images or rows have this name, so it is unclear which image its vector belongs to"
-                result.failed.append(Failure(filename=names[row], reason=reason))
-            elif plan[row] == _UNCHANGED:
-                result.unchanged += 1
-            else:
-                wanted[row] = vector
+        owners = np.where(usable(block), plan[rows], _UNUSABLE)
+        result.unchanged += int(np.count_nonzero(owners == _UNCHANGED))
+        result.failed += [
+            Failure(filename=names[start + row], reason=_REASONS[owners[row]])
+            for row in np.flatnonzero(owners < _UNCHANGED)
+        ]
         with job.edit() as edit:
-            added = _store(
-                edit,
-                space,
-                file.precision,
-                [(names[row], int(plan[row]), vector) for row, vector in wanted.items()],
-            )
+            added = _store(edit, space, file.precision, names[rows], owners, block)
         result.added += added
         metrics.IMAGES.labels("added").inc(added)
-        job.advance(len(rows))
+        job.advance(len(block))
     return result
 
 
-def _store(edit: Edit, space: Space, precision: str | None, rows: list[tuple[str, int, Vectors]]) -> int:
-    no_details, no_picture = ImageDetails(), Picture()
-    new = [
-        Arrival(name, no_details, no_picture, vectors={space.id: vector})
-        for name, owner, vector in rows
-        if owner == _NEW
-    ]
-    arrivals.record(edit, new, {space.id: precision})
-    owners = images.pictures_by_id(edit, (owner for _, owner, _ in rows if owner != _NEW))
-    joined = {owners[owner]: vector for _, owner, vector in rows if owner in owners}
-    return len(new) + vectors.fill(edit, space, joined, precision)
+def _store(
+    edit: Edit, space: Space, precision: str | None, names: list[str], owners: Ids, block: Vectors
+) -> int:
+    new = owners == _NEW
+    image_ids = bare_images.insert(edit, list(itertools.compress(names, new)))
+    vectors.add(edit, space.id, [(image_id, 1) for image_id in image_ids], block[new], precision)
+    added = len(image_ids)
+    for rows in batches(np.flatnonzero(owners > _NEW)):
+        stored = images.pictures_by_id(edit, owners[rows].tolist())
+        joined = {stored[owners[row]]: block[row] for row in rows if owners[row] in stored}
+        added += vectors.fill(edit, space, joined, precision)
+    return added
 
 
 def _plan(view: View, space: Space, names: list[str], file: VectorFile) -> Ids:
     """Match rows to stored images by name. No stored vector is overwritten, since a name is weak evidence."""
     plan = np.full(len(names), _NEW, np.int64)
-    rows_named: dict[str, list[int]] = {}
+    known = images.ids_by_filename(view, dict.fromkeys(names))
+    rows_named: dict[str, list[int]] = {name: [] for name in known}
     for row, name in enumerate(names):
-        rows_named.setdefault(name, []).append(row)
-    for batch in batches(rows_named):
-        namesakes = images.ids_by_filename(view, batch)
+        if name in known:
+            rows_named[name].append(row)
+    for batch in batches(known):
+        namesakes = {name: known[name] for name in batch}
         blocks = vectors.for_index(view, space, [image_id for ids in namesakes.values() for image_id in ids])
         stored = {
             int(i): vector
@@ -181,6 +189,6 @@ def _already_present(rows: Vectors, stored: list[Vectors]) -> Iterator[bool]:
         yield present
 
 
-def _rows(file: VectorFile, rows: list[int]) -> Vectors:
+def _rows(file: VectorFile, rows: list[int] | slice) -> Vectors:
     with np.errstate(over="ignore"):
         return np.asarray(file.vectors[rows], np.float32)

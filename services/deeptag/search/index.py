@@ -1,86 +1,90 @@
-"""A FAISS index over unit vectors, keyed by image id."""
+"""An index over a space's vectors, keyed by image id, which takes the form that suits its size."""
 
-from collections.abc import Iterable, Sequence
+import io
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
-import faiss
 import numpy as np
 
 from deeptag.core.arrays import Ids, Vectors
 from deeptag.core.geometry import unit
-from deeptag.search.gpu_mirror import Copier, GpuMirror, gpu_copier
-
-_THREADS = faiss.omp_get_max_threads()
-_WORK_WORTH_THREADS = 20_000_000
+from deeptag.search.exact_index import ExactIndex
+from deeptag.search.gpu_mirror import Copier
+from deeptag.search.large.index import MAGIC, LargeIndex
+from deeptag.search.sizes import EXACT_NUMBERS_ON_A_GPU, EXACT_VECTORS
 
 
 class VectorIndex:
-    """Searches may overlap each other, but not a write; the owner sees to that."""
+    """Searches may overlap each other, but not `add` or `remove`; the owner sees to that."""
 
-    def __init__(self, index: Any, copier: Copier | None = None) -> None:
-        self._index = index
-        self._copier = copier or gpu_copier()
-        self._mirror = self._fresh_mirror()
-        self._highest_id = int(faiss.vector_to_array(index.id_map).max(initial=0))
+    def __init__(self, form: ExactIndex | LargeIndex, scratch: Path) -> None:
+        self._form = form
+        self._scratch = scratch
 
     @classmethod
-    def empty(cls, dimension: int, copier: Copier | None = None) -> "VectorIndex":
-        return cls(faiss.index_factory(dimension, "IDMap,Flat", faiss.METRIC_INNER_PRODUCT), copier)
+    def empty(cls, dimension: int, scratch: Path, copier: Copier | None = None) -> "VectorIndex":
+        return cls(ExactIndex.empty(dimension, copier), scratch)
 
     @classmethod
-    def read(cls, path: Path) -> "VectorIndex":
+    def read(cls, path: Path, scratch: Path) -> "VectorIndex":
         with path.open("rb") as file:
-            return cls(faiss.read_index(faiss.PyCallbackIOReader(file.read)))
+            if file.read(len(MAGIC)) == MAGIC:
+                return cls(LargeIndex.read(file, scratch), scratch)
+            file.seek(0)
+            index = cls(ExactIndex.read(file), scratch)
+        index._outgrow()
+        return index
 
-    def write(self, path: Path) -> None:
-        with path.open("wb") as file:
-            faiss.write_index(self._index, faiss.PyCallbackIOWriter(file.write))
+    def __len__(self) -> int:
+        return len(self._form)
+
+    @property
+    def large(self) -> LargeIndex | None:
+        """The form that needs upkeep, if it has that one."""
+        return self._form if isinstance(self._form, LargeIndex) else None
+
+    def writer(self) -> Callable[[BinaryIO], object]:
+        """Writes the index as it is now, whatever happens to it meanwhile."""
+        if self.large is not None:
+            return self.large.copy().write
+        self._form.write(copy := io.BytesIO())
+        return lambda file: file.write(copy.getbuffer())
 
     def add(self, image_ids: Ids, vectors: Vectors) -> None:
-        vectors = unit(vectors)
-        self._index.add_with_ids(vectors, image_ids)
-        if self._mirror:
-            self._mirror.add(image_ids, vectors)
-        self._highest_id = max(self._highest_id, int(image_ids.max()))
+        """Of images that it does not hold."""
+        self._form.add(image_ids, vectors)
+        self._outgrow()
 
-    def remove(self, image_ids: Iterable[int]) -> None:
-        # Removing scans the whole index, which a run of new images should not pay for.
-        held = [image_id for image_id in image_ids if image_id <= self._highest_id]
-        if held:
-            self._index.remove_ids(np.array(held, np.int64))
-        if held and self._mirror:
-            self._mirror.remove(held)
-            if self._mirror.worn_out:
-                self._mirror = None  # Free its memory first.
-                self._mirror = self._fresh_mirror()
+    def remove(self, image_ids: Sequence[int]) -> None:
+        self._form.remove(image_ids)
 
-    def nearest(self, queries: Vectors, k: int, among: Sequence[int] | None = None) -> list[dict[int, float]]:
-        """For each query, up to `k` image ids with their exact cosines, best first."""
-        k = min(k, self._index.ntotal if among is None else len(among))
-        if k == 0:
+    def nearest(
+        self, queries: Vectors, k: int, among: Sequence[int] | Ids | None = None
+    ) -> list[dict[int, float]]:
+        """For each query, up to `k` image ids with their cosines, best first. `among` names no image twice."""
+        k = min(k, len(self), k if among is None else len(among))
+        if k == 0 or len(queries) == 0:
             return [{} for _ in queries]
-        cosines, ids = self._search(unit(queries), k, among)
-        # Equal cosines go by id, so that the order does not depend on the index's history.
-        order = np.lexsort((ids, -cosines))
-        ids, cosines = np.take_along_axis(ids, order, 1), np.take_along_axis(cosines, order, 1).clip(-1, 1)
-        return [
-            {image_id: cosine for image_id, cosine in zip(row_ids, row_cosines, strict=True) if image_id >= 0}
-            for row_ids, row_cosines in zip(ids.tolist(), cosines.tolist(), strict=True)
-        ]
+        allowed = None if among is None else np.asarray(among, np.int64)
+        cosines, ids = self._form.search(unit(queries), k, allowed)
+        return [_ranked(*row) for row in zip(cosines, ids, strict=True)]
 
-    def _search(self, queries: Vectors, k: int, among: Sequence[int] | None) -> tuple[Vectors, Ids]:
-        # A GPU index may ignore a selector without saying so, so a restricted search stays on the CPU.
-        if among is None and self._mirror and (found := self._mirror.search(queries, k)):
-            return found
-        # Waking another thread takes longer than scanning a small index. The setting is this thread's own.
-        work = len(queries) * self._index.ntotal * self._index.d
-        faiss.omp_set_num_threads(_THREADS if work > _WORK_WORTH_THREADS else 1)
-        selector = None if among is None else faiss.IDSelectorBatch(np.array(among, np.int64))
-        cosines, ids = self._index.search(queries, k, params=faiss.SearchParameters(sel=selector))
-        return cosines, ids
+    def _outgrow(self) -> None:
+        exact = self._form
+        if not isinstance(exact, ExactIndex) or len(exact) <= EXACT_VECTORS:
+            return
+        if exact.mirrored and len(exact) * exact.dimension <= EXACT_NUMBERS_ON_A_GPU:
+            return
+        large = LargeIndex.empty(exact.dimension, self._scratch)
+        for image_ids, vectors in exact.contents():
+            large.add(image_ids, vectors)
+        self._form = large
 
-    def _fresh_mirror(self) -> GpuMirror | None:
-        if self._copier is None:
-            return None
-        return GpuMirror(self._copier, self._index.index, faiss.vector_to_array(self._index.id_map))
+
+def _ranked(cosines: Vectors, image_ids: Ids) -> dict[int, float]:
+    # Equal cosines go by id, so that the order does not depend on the index's history.
+    order = np.lexsort((image_ids, -cosines))
+    found = dict(zip(image_ids[order].tolist(), cosines[order].clip(-1, 1).tolist(), strict=True))
+    found.pop(-1, None)
+    return found

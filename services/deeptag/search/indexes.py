@@ -1,118 +1,131 @@
-"""Keeps an index for each space in step with the catalogue, of which it is only a cache."""
+"""The indexes of one process, and their upkeep in the background."""
 
 import logging
-import tempfile
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import fasteners
-
-from deeptag.core.arrays import Vectors
-from deeptag.core.errors import DeepTagError
+from deeptag.core.arrays import Ids, Vectors
+from deeptag.core.errors import DeepTagError, NotFound, Unavailable, explained_error
+from deeptag.core.scope import ADMINISTRATOR
+from deeptag.search.follower import Follower
+from deeptag.search.matches import Matches
+from deeptag.search.sizes import EXACT_VECTORS
+from deeptag.search.snapshots import Snapshots
 from deeptag.storage import spaces, vectors
-from deeptag.storage.blobs import BlobStore, file_digest
+from deeptag.storage.blobs import BlobStore
 from deeptag.storage.catalogue import Catalogue, View
 from deeptag.storage.spaces import Space
 
-if TYPE_CHECKING:
-    from deeptag.search.index import VectorIndex
-
-# Below this, replaying the changes is as quick as reading a snapshot.
-_VECTORS_WORTH_A_SNAPSHOT = 2000
+# A collection that never comes to rest is tended in every so many rounds.
+_ROUNDS_WITHOUT_REST = 60
 
 log = logging.getLogger(__name__)
 
 
-@dataclass
-class _Follower:
-    index: "VectorIndex | None" = None
-    change: int = -1
-    unsaved: int = 0
-    lock: fasteners.ReaderWriterLock = field(default_factory=fasteners.ReaderWriterLock)
-
-
 class Indexes:
     def __init__(self, catalogue: Catalogue, blobs: BlobStore, scratch: Path) -> None:
+        self.matches = Matches()
         self._catalogue = catalogue
-        self._blobs = blobs
-        self._scratch = scratch
-        self._followers: dict[int, _Follower] = {}
-        self._followers_lock = threading.Lock()
+        self._snapshots = Snapshots(catalogue.database, blobs, scratch)
+        self._followers: dict[int, Follower] = {}
+        self._lock = threading.Lock()
+        self._trainer = ThreadPoolExecutor(1, thread_name_prefix="index")
+        self._training: dict[int, Future[None]] = {}
+        self._saving = threading.Lock()
+        self._closed = threading.Event()
+        self._rounds = 0
+        self._seen_at: dict[int, int] = {}
+        self._tended_at: dict[int, int] = {}
 
     def nearest(
-        self, view: View, space: Space, queries: Vectors, k: int, among: Sequence[int] | None = None
+        self, view: View, space: Space, queries: Vectors, k: int, among: Sequence[int] | Ids | None = None
     ) -> list[dict[int, float]]:
         """Sees at least every change that the view sees."""
-        follower = self._follower(view, space)
-        if follower.change < view.last_change:
-            with follower.lock.write_lock():
-                self._catch_up(follower, view, space)
-        with follower.lock.read_lock():
-            assert follower.index is not None
-            return follower.index.nearest(queries, k, among)
+        return self._caught_up(view, space).nearest(queries, k, among)
+
+    def prepare(self, view: View, space: Space) -> Future[None] | None:
+        """Makes a large index ready ahead of its first search. None for a small one, which needs no time."""
+        if not vectors.has_more_than(view, space, EXACT_VECTORS):
+            return None
+        follower = self._caught_up(view, space)
+        with self._lock:
+            self._checkpoint()
+            return self._trainer.submit(self._improve, follower)
+
+    def tend(self) -> None:
+        """Call every few seconds. Prepares and saves the large indexes of collections that have come to rest."""
+        with self._catalogue.database.read() as connection:
+            latest = vectors.last_changes(connection)
+        overdue = self._rounds % _ROUNDS_WITHOUT_REST == 0
+        before, self._seen_at, self._rounds = self._seen_at, latest, self._rounds + 1
+        for collection_id, change in latest.items():
+            if change != self._tended_at.get(collection_id) and (
+                overdue or change == before.get(collection_id)
+            ):
+                # Noted first, so that a full disk is not tried again every few seconds.
+                self._tended_at[collection_id] = change
+                self._tend(collection_id)
 
     def save_snapshots(self) -> None:
-        for space_id, follower in list(self._followers.items()):
-            if follower.index and follower.unsaved >= _VECTORS_WORTH_A_SNAPSHOT:
-                try:
-                    self._save(space_id, follower, follower.index)
-                except (DeepTagError, OSError) as error:
-                    log.warning("no snapshot of index %s was saved: %s", space_id, error)
+        for follower in list(self._followers.values()):
+            self._save(follower)
 
-    def _follower(self, view: View, space: Space) -> _Follower:
-        with self._followers_lock:
-            if space.id not in self._followers:
-                for removed in spaces.removed(view.connection, list(self._followers)):
-                    del self._followers[removed]
-            return self._followers.setdefault(space.id, _Follower())
+    def close(self) -> None:
+        """Training is given up, and what there is gets saved."""
+        with self._lock:
+            self._closed.set()
+        self._trainer.shutdown()
+        self.save_snapshots()
 
-    def _catch_up(self, follower: _Follower, view: View, space: Space) -> None:
-        # FAISS is imported on first use, since most commands never search.
-        from deeptag.search.index import VectorIndex
-
-        if follower.index is None and (snapshot := self._snapshot(space)):
-            follower.index, follower.change = snapshot
-        if follower.change >= view.last_change:
-            return
-        index, changed = follower.index, None
-        if index is None:
-            index = VectorIndex.empty(space.dimension)
-        else:
-            changed = view.changed_since(follower.change, "embedded", "deleted")
-            index.remove(changed)
-        for block in vectors.for_index(view, space, changed):
-            index.add(block.image_ids, block.vectors)
-            follower.unsaved += len(block.image_ids)
-        follower.index, follower.change = index, view.last_change
-
-    def _snapshot(self, space: Space) -> "tuple[VectorIndex, int] | None":
-        from deeptag.search.index import VectorIndex
-
-        if space.snapshot is None or space.snapshot_change is None:
-            return None
+    def _tend(self, collection_id: int) -> None:
         try:
-            with self._blobs.local_file("snapshots", space.snapshot) as path:
-                if file_digest(path) != space.snapshot:
-                    self._blobs.delete("snapshots", space.snapshot)
-                    raise DeepTagError("its snapshot does not match its checksum")
-                return VectorIndex.read(path), space.snapshot_change
-        except (DeepTagError, OSError, RuntimeError) as error:
-            log.warning("rebuilding index %s from the catalogue: %s", space.id, error)
-            return None
+            with self._catalogue.view(ADMINISTRATOR, collection_id) as view:
+                self._forget_removed(view)
+                ready = [space for space in spaces.spaces_of(view) if space.ready]
+                pending = {space.id: self.prepare(view, space) for space in ready}
+        except NotFound:
+            return
+        for space_id, training in pending.items():
+            if training and (follower := self._followers.get(space_id)):
+                training.result()
+                self._save(follower)
 
-    def _save(self, space_id: int, follower: _Follower, index: "VectorIndex") -> None:
-        with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
-            path = Path(folder) / "index"
-            with follower.lock.read_lock():
-                index.write(path)
-                change, saved = follower.change, follower.unsaved
-            digest = file_digest(path)
-            self._blobs.put_file("snapshots", path, digest)
-        with self._catalogue.database.write() as connection:
-            superseded = spaces.record_snapshot(connection, space_id, digest, change)
-        follower.unsaved -= saved
-        if superseded:
-            self._blobs.delete("snapshots", superseded)
+    def _caught_up(self, view: View, space: Space) -> Follower:
+        follower = self._followers.get(space.id) or self._follow(view, space)
+        if follower.change < view.last_change:
+            follower.catch_up(view)
+            with self._lock:
+                idle = space.id not in self._training or self._training[space.id].done()
+                if idle and follower.can_improve and not self._closed.is_set():
+                    self._training[space.id] = self._trainer.submit(self._improve, follower)
+        return follower
+
+    def _follow(self, view: View, space: Space) -> Follower:
+        self._forget_removed(view)
+        made = Follower(space, self._catalogue, self._snapshots, self._checkpoint)
+        return self._followers.setdefault(space.id, made)
+
+    def _forget_removed(self, view: View) -> None:
+        for removed in spaces.removed(view.connection, list(self._followers)):
+            self._followers.pop(removed, None)
+
+    def _improve(self, follower: Follower) -> None:
+        try:
+            follower.improve()
+        except Exception as error:
+            if not self._closed.is_set():
+                unexplained = explained_error(error) is None
+                log.warning("index %s was not retrained: %s", follower.space.id, error, exc_info=unexplained)
+
+    def _save(self, follower: Follower) -> None:
+        try:
+            with self._saving:
+                follower.save_if_worth_it()
+        except (DeepTagError, OSError) as error:
+            log.warning("no snapshot of index %s was saved: %s", follower.space.id, error)
+
+    def _checkpoint(self) -> None:
+        if self._closed.is_set():
+            raise Unavailable("the server is stopping")

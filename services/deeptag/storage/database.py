@@ -29,15 +29,16 @@ class SqliteDatabase:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        # WAL survives a power cut only with FULL. Rows that hold a vector waste less of a larger page.
+        # WAL survives a power cut only with FULL. Vectors of 384 and 2048 numbers waste little of such pages.
         self._writer = self._engine(
-            "page_size=16384",
+            "page_size=8192",
+            "cache_size=-16384",
             "journal_mode=WAL",
             "synchronous=FULL",
             "foreign_keys=ON",
             poolclass=sa.StaticPool,
         )
-        self._readers = self._engine("query_only=ON", pool_size=8, max_overflow=-1)
+        self._readers = self._engine("query_only=ON", pool_size=48, max_overflow=-1, pool_use_lifo=True)
         self._write_turn = threading.Lock()
         self._turns: dict[str, threading.Lock] = {}
         try:

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import sqlalchemy as sa
 
+from deeptag.core.arrays import Ids
 from deeptag.core.errors import NotFound
 from deeptag.core.fields import Page
 from deeptag.core.filters import Filter
@@ -86,23 +88,33 @@ def get(view: View, image_id: int) -> Image:
 
 def by_ids(view: View, image_ids: Iterable[int], wanted: Filter | None = None) -> dict[int, Image]:
     """Those of them that exist, are visible and match."""
+    return {image_id: Image(**fields) for image_id, fields in fields_by_id(view, image_ids, wanted).items()}
+
+
+def fields_by_id(view: View, image_ids: Iterable[int], wanted: Filter | None) -> dict[int, dict[str, Any]]:
+    """The same, for a caller that makes a record with more fields."""
     query = _BY_IDS[view.scope.sees_restricted]
     if wanted is not None:
         query = query.where(filtering.matching(view, wanted, few=True))
     found = (_described(view, query, ids=batch, collection=view.id) for batch in batches(image_ids))
-    return {image.id: image for batch in found for image in batch}
+    return {fields["id"]: fields for batch in found for fields in batch}
 
 
 def page(view: View, wanted: Filter | None, cursor: str | None, limit: int) -> Page[Image]:
     (after,) = cursor_numbers(cursor or "0")
     query = _IMAGES.where(filtering.matching(view, wanted, few=True), images.c.id > after)
-    return page_of(
-        _described(view, query.order_by(images.c.id).limit(limit + 1)), limit, lambda image: image.id
-    )
+    found = _described(view, query.order_by(images.c.id).limit(limit + 1))
+    return page_of([Image(**fields) for fields in found], limit, lambda image: image.id)
 
 
 def matching_ids(view: View, wanted: Filter | None) -> Sequence[int]:
     return view.connection.scalars(sa.select(images.c.id).where(filtering.matching(view, wanted))).all()
+
+
+def ids_where(view: View, condition: sa.ColumnElement[bool]) -> Ids:
+    """Ascending. They come as one value, which is several times quicker than a row each."""
+    found = view.connection.scalar(sa.select(json_list(images.c.id)).where(view.visible, condition))
+    return np.sort(np.array(found or (), np.int64))
 
 
 def all_pictures(view: View, *conditions: sa.ColumnElement[bool]) -> list[StoredPicture]:
@@ -173,11 +185,10 @@ def ids_by_filename(view: View, filenames: Iterable[str]) -> dict[str, list[int]
     return found
 
 
-def _described(view: View, query: sa.Select[*tuple[Any, ...]], **parameters: Any) -> list[Image]:
+def _described(view: View, query: sa.Select[*tuple[Any, ...]], **parameters: Any) -> list[dict[str, Any]]:
     result = view.connection.execute(query, parameters)
     names = list(result.keys())
     found = (dict(zip(names, row, strict=True)) for row in result)
     return [
-        Image(**row | {"tags": tags.from_json(row["tags"]), "objects": sorted(row["objects"] or ())})
-        for row in found
+        row | {"tags": tags.from_json(row["tags"]), "objects": sorted(row["objects"] or ())} for row in found
     ]

@@ -15,6 +15,9 @@ from deeptag.storage.tables import counters
 
 Item = TypeVar("Item")
 
+_ROWS_WORTH_BULK = 100
+_ROWS_A_STATEMENT = 250
+
 
 class json_list(sa.FunctionElement[Any]):
     """Aggregates rows into a JSON list of values or, given several columns, of lists. No rows may give null."""
@@ -50,8 +53,47 @@ def among(column: sa.ColumnElement[int], numbers: Iterable[int]) -> sa.ColumnEle
 
 
 def insert_all(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    if rows:
+    if len(rows) >= _ROWS_WORTH_BULK:
+        insert_columns(connection, table, {name: [row[name] for row in rows] for name in rows[0]})
+    elif rows:
         connection.execute(table.insert(), rows)
+
+
+def insert_columns(
+    connection: sa.Connection, table: sa.Table, columns: Mapping[str, Sequence[Any]], **constants: Any
+) -> None:
+    """`columns` have a value for each row, and `constants` one for all."""
+    if not (count := len(next(iter(columns.values())))):
+        return None
+    values = [_for_driver(connection, table.c[name], column) for name, column in columns.items()]
+    values += [_for_driver(connection, table.c[name], [value]) * count for name, value in constants.items()]
+    quote = connection.dialect.identifier_preparer.quote
+    target = f"{quote(table.name)} ({', '.join(map(quote, [*columns, *constants]))})"
+    rows = zip(*values, strict=True)
+    if connection.dialect.name == "postgresql":
+        _copy(connection, target, rows)
+        return
+    # Many rows a statement, since each statement waits anew for Python's lock while searches run.
+    marks = f"({', '.join('?' * len(values))})"
+    for batch in batches(rows, _ROWS_A_STATEMENT):
+        statement = f"INSERT INTO {target} VALUES {', '.join([marks] * len(batch))}"
+        connection.exec_driver_sql(statement, tuple(itertools.chain.from_iterable(batch)))
+
+
+def _for_driver(connection: sa.Connection, column: sa.Column[Any], values: Sequence[Any]) -> list[Any]:
+    convert = column.type.dialect_impl(connection.dialect).bind_processor(connection.dialect)
+    return list(map(convert, values) if convert else values)
+
+
+def _copy(connection: sa.Connection, target: str, rows: Iterable[Sequence[Any]]) -> None:
+    driver: Any = connection.connection.driver_connection
+    failure = connection.dialect.loaded_dbapi.Error
+    try:
+        with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+    except failure as error:
+        raise sa.exc.DBAPIError.instance(None, None, error, failure) from error
 
 
 def upsert_all(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:

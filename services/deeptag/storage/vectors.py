@@ -15,8 +15,8 @@ from deeptag.storage import filtering
 from deeptag.storage.catalogue import Edit, View, for_each_scope
 from deeptag.storage.images import StoredPicture
 from deeptag.storage.spaces import Space
-from deeptag.storage.statements import batches, insert_all
-from deeptag.storage.tables import images, spaces, vectors
+from deeptag.storage.statements import batches, insert_columns
+from deeptag.storage.tables import collections, images, spaces, vectors
 
 STORED_AS = "<f4"
 _COLUMNS = (vectors.c.image_id, vectors.c.version, vectors.c.data)
@@ -38,21 +38,16 @@ def add(
     edit: Edit,
     space_id: int,
     pictures: Sequence[tuple[int, int]],
-    values: Sequence[Vectors],
+    values: Sequence[Vectors] | Vectors,
     precision: str | None,
 ) -> None:
     """`pictures` are image ids with their versions."""
-    rows = [
-        {
-            "space_id": space_id,
-            "image_id": image_id,
-            "version": version,
-            "precision": precision,
-            "data": vector.astype(STORED_AS, copy=False).tobytes(),
-        }
-        for (image_id, version), vector in zip(pictures, values, strict=True)
-    ]
-    insert_all(edit.connection, vectors, rows)
+    columns = {
+        "image_id": [image_id for image_id, _ in pictures],
+        "version": [version for _, version in pictures],
+        "data": [vector.astype(STORED_AS, copy=False).tobytes() for vector in values],
+    }
+    insert_columns(edit.connection, vectors, columns, space_id=space_id, precision=precision)
     edit.note("embedded", (image_id for image_id, _ in pictures))
 
 
@@ -83,6 +78,17 @@ def count(view: View, space: Space, wanted: Filter | None) -> int:
     ).scalar_one()  # type: ignore[no-any-return]
 
 
+def has_more_than(view: View, space: Space, count: int) -> bool:
+    """Restricted images too. It takes no longer for a million."""
+    query = sa.select(vectors.c.image_id).where(vectors.c.space_id == space.id).offset(count).limit(1)
+    return view.connection.scalar(query) is not None
+
+
+def last_changes(connection: sa.Connection) -> dict[int, int]:
+    """By collection id, for whoever keeps up with them all."""
+    return dict(connection.execute(sa.select(collections.c.id, collections.c.last_change)).all())
+
+
 def selected(view: View, space: Space, condition: sa.ColumnElement[bool]) -> Iterator[Block]:
     """In order of id."""
     return blocks_of(view, _selection(space, view.visible & condition, *_COLUMNS).order_by(images.c.id))
@@ -94,7 +100,11 @@ def for_index(view: View, space: Space, image_ids: Sequence[int] | None = None) 
     if image_ids is None:
         yield from blocks_of(view, query)
     for batch in batches(image_ids or ()):
-        yield from blocks_of(view, query.where(vectors.c.image_id.in_(batch)))
+        unbroken = batch == list(range(batch[0], batch[0] + len(batch)))
+        wanted = (
+            vectors.c.image_id.between(batch[0], batch[-1]) if unbroken else vectors.c.image_id.in_(batch)
+        )
+        yield from blocks_of(view, query.where(wanted))
 
 
 def by_image(view: View, space: Space, image_ids: Sequence[int]) -> dict[int, Vectors]:

@@ -1,0 +1,83 @@
+"""The images that recent filters keep, so that a search need not list them again."""
+
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+import sqlalchemy as sa
+
+from deeptag.core.arrays import Ids
+from deeptag.core.filters import Filter
+from deeptag.storage import filtering, images, tables
+from deeptag.storage.catalogue import View
+from deeptag.storage.statements import among
+
+_FILTERS_KEPT = 64
+_BYTES_KEPT = 32 * 2**20
+_IMAGES_WORTH_CHECKING = 5000
+
+_Key = tuple[int, bool, str]
+
+
+@dataclass(frozen=True)
+class Matching:
+    image_ids: Ids
+    change: int
+    """The collection's, when these were the matches."""
+
+
+class Matches:
+    def __init__(self) -> None:
+        self._kept: dict[_Key, Matching] = {}
+        self._lock = threading.Lock()
+
+    def known(self, view: View, wanted: Filter) -> Matching | None:
+        """If they can be had without listing them all. They may be those of a later change than the view's."""
+        kept = self._kept.get(key := _key(view, wanted))
+        if kept is None or kept.change >= view.last_change:
+            return kept
+        if (changed := _arrived_or_left(view, kept.change)) is None:
+            return None
+        condition = among(tables.images.c.id, changed) & filtering.matching(view, wanted, few=True)
+        others = kept.image_ids[~np.isin(kept.image_ids, changed)]
+        return self._keep(key, np.concatenate([others, images.ids_where(view, condition)]), view)
+
+    def listed(self, view: View, wanted: Filter) -> Matching:
+        image_ids = images.ids_where(view, filtering.matching(view, wanted))
+        # Predictions are stored without a change number, so nothing would tell that these are stale.
+        if "predicted" in wanted.model_dump(exclude_defaults=True):
+            return Matching(image_ids, view.last_change)
+        return self._keep(_key(view, wanted), image_ids, view)
+
+    def _keep(self, key: _Key, image_ids: Ids, view: View) -> Matching:
+        image_ids.flags.writeable = False
+        made = Matching(image_ids, view.last_change)
+        with self._lock:
+            self._kept.pop(key, None)
+            self._kept[key] = made
+            while len(self._kept) > _FILTERS_KEPT or (len(self._kept) > 1 and self._bytes() > _BYTES_KEPT):
+                del self._kept[next(iter(self._kept))]
+        return made
+
+    def _bytes(self) -> int:
+        return sum(len(key[2]) + kept.image_ids.nbytes for key, kept in self._kept.items())
+
+
+def _key(view: View, wanted: Filter) -> _Key:
+    return view.id, view.scope.sees_restricted, wanted.model_dump_json()
+
+
+def _arrived_or_left(view: View, since: int) -> list[int] | None:
+    """The images changed since then, if they are few and every change added or deleted some.
+
+    Any other change, such as a new thesaurus, may alter what a filter keeps without naming an image.
+    """
+    changes = tables.changes.c
+    query = sa.select(changes.number, changes.image_id, changes.kind).where(
+        changes.collection_id == view.id, changes.number > since
+    )
+    rows = view.connection.execute(query.limit(_IMAGES_WORTH_CHECKING)).all()
+    plain = {number for number, _, kind in rows if kind in ("embedded", "deleted", "fingerprinted")}
+    if len(rows) == _IMAGES_WORTH_CHECKING or len(plain) < view.last_change - since:
+        return None
+    return sorted({image_id for _, image_id, _ in rows})
