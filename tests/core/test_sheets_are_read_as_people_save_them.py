@@ -54,6 +54,12 @@ def test_rows_keep_their_numbers_and_a_shifted_row_says_so(read):
     assert [(row.number, bool(row.fault)) for row in rows] == [(4, False), (6, True)]
 
 
+def test_a_value_that_looks_like_a_heading_is_a_value(tmp_path):
+    (path := tmp_path / "table").write_text("file,kind,checked\na.jpg,photo,x\n")
+    with open_sheet(path, "table", ["file", "photo", "x"]) as sheet:
+        assert sheet.header == ["file", "kind", "checked"]
+
+
 def test_a_legacy_encoding_is_named_and_never_guessed(read):
     data = "filename,title\na.jpg,เจดีย์\n".encode("cp874")
     with pytest.raises(InvalidInput, match=r"objects.csv: it is not UTF-8 text.*name its encoding"):

@@ -40,8 +40,11 @@ def merged(sources: Iterable[Keywords]) -> list[str]:
     sources = list(sources)
     paths = [terms for source in sources for terms in map(terms_of, source.paths) if terms]
     flat = [word for source in sources for word in source.flat]
-    sure = [*flat, *(term for terms in paths for term in terms)]
-    flat += [word for source in sources for word in source.legacy if not _is_poor_copy(word, sure)]
+    sure = {*flat, *(term for terms in paths for term in terms)}
+    if legacy := [word for source in sources for word in source.legacy if word not in sure]:
+        outlines = {_outline(word) for word in sure if not word.isascii()}
+        flat += [word for word in legacy if not (_is_cut(word, sure) or _is_garbled(word, outlines))]
+    flat += [word for source in sources for word in source.legacy if word in sure]
     # Bridge can write whole paths as flat keywords.
     paths += [terms for terms in map(terms_of, flat) if len(terms) > 1]
     places = {terms[end].casefold(): terms[: end + 1] for terms in paths for end in range(len(terms))}
@@ -54,16 +57,15 @@ def merged(sources: Iterable[Keywords]) -> list[str]:
     return list(spelt.values())
 
 
-def _is_poor_copy(word: str, sure: list[str]) -> bool:
-    if len(word.encode()) >= _CUT_BYTES and any(other.startswith(word.rstrip(".?")) for other in sure):
-        return True
-    # Written in a code page that lacks its letters, or that is not the one it was read in.
-    is_garbled = ("?" in word or not word.isascii()) and _is_western(word)
-    return is_garbled and _outline(word) in (_outline(other) for other in sure if not other.isascii())
+def _is_cut(word: str, sure: set[str]) -> bool:
+    start = word.rstrip(".?")
+    return len(word.encode()) >= _CUT_BYTES and any(other.startswith(start) for other in sure)
 
 
-def _is_western(word: str) -> bool:
-    return len(word.encode("cp1252", "ignore")) == len(word)
+def _is_garbled(word: str, outlines: set[str]) -> bool:
+    """Written in a code page that lacks its letters, or that is not the one it was read in."""
+    is_western = len(word.encode("cp1252", "ignore")) == len(word.replace("\ufffd", ""))
+    return is_western and _outline(word) in outlines
 
 
 def _outline(word: str) -> str:

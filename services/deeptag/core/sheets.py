@@ -147,11 +147,11 @@ def _rank(cells: Iterable[list[str]], keys: set[str]) -> tuple[int, int]:
 
 
 def _best_header(sample: list[_Line], keys: set[str]) -> tuple[tuple[int, int], int]:
-    """The first row with the most expected headings that is as wide as the table: its rank, and its place."""
-    widths = [sum(map(bool, cells)) for _, cells in sample]
+    """Its rank, and its place: the widest row with an expected heading, or else the first as wide as the table."""
+    widths = [len(set(cells) - {""}) for _, cells in sample]
     usual = statistics.median_high(widths[len(widths) // 2 :])
     ranks = [
-        (len(keys.intersection(map(column_key, cells))), min(width, usual))
+        (0, min(width, usual)) if keys.isdisjoint(map(column_key, cells)) else (1, width)
         for (_, cells), width in zip(sample, widths, strict=True)
     ]
     return max(ranks), ranks.index(max(ranks))

@@ -13,6 +13,15 @@ def terms_of(path: str) -> list[str]:
     return [term.strip() for term in path.split(SEPARATOR) if term.strip()]
 
 
+def folded_path(path: str) -> str:
+    """Fenced by separators, so that a substring test finds whole terms only."""
+    return f"{SEPARATOR}{path.casefold()}{SEPARATOR}"
+
+
+def folded_facet(facet: str | None) -> str:
+    return (facet or "").casefold()
+
+
 def _tidy_path(path: str) -> str:
     if not (parts := terms_of(path)):
         raise ValueError("a tag cannot be blank")

@@ -36,7 +36,7 @@ class Reading:
 
 
 def record(edit: Edit, readings: Sequence[Reading]) -> None:
-    """New keywords become tags. One that has left a sidecar is taken away, unless a person gave it too."""
+    """New keywords become tags. One that has left a sidecar is taken away, if it was the file that gave it."""
     if not readings:
         return
     query = sa.select(images.c.id, file_keywords).select_from(images.outerjoin(file_keywords))
@@ -49,7 +49,7 @@ def record(edit: Edit, readings: Sequence[Reading]) -> None:
         if any(value != old._mapping[name] for name, value in row.items()):
             rows.append(row)
             offered |= _keywords(old.id, row["embedded"], row["sidecars"])
-            if old.sidecars:
+            if old.image_id and old.sidecars != row["sidecars"]:
                 withdrawn.update(_keywords(old.id, row["embedded"], old.sidecars))
     upsert_all(edit.connection, file_keywords, rows)
     _retag(edit, offered, withdrawn - offered.keys())

@@ -9,9 +9,9 @@ import sqlalchemy as sa
 
 from deeptag.core.errors import NotFound
 from deeptag.core.fields import Page
-from deeptag.core.tags import SEPARATOR, ImageTag, Tag, TagCount, TagEdit, TagSpec, terms_of
-from deeptag.core.vocabularies import folded_name, is_uri
-from deeptag.storage import vocabularies
+from deeptag.core.tags import SEPARATOR, ImageTag, Tag, TagCount, TagEdit, TagSpec
+from deeptag.core.tags import folded_facet as folded_facet
+from deeptag.core.tags import folded_path as folded_path
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.statements import (
     among,
@@ -24,6 +24,7 @@ from deeptag.storage.statements import (
     page_of,
 )
 from deeptag.storage.tables import image_tags, images, tag_edits, tags
+from deeptag.storage.tag_concepts import tags_within
 
 Link = tuple[int, int]
 """An image id and a tag id."""
@@ -39,15 +40,6 @@ OF_IMAGE = (
 """A column for queries on `images`, which `from_json` reads."""
 
 
-def folded_path(path: str) -> str:
-    """Fenced by separators, so that a substring test finds whole terms only."""
-    return f"{SEPARATOR}{path.casefold()}{SEPARATOR}"
-
-
-def folded_facet(facet: str | None) -> str:
-    return (facet or "").casefold()
-
-
 def tagged(view: View, terms: Sequence[TagSpec]) -> sa.ColumnElement[bool]:
     """The condition on `image_tags` for being one of the terms, or narrower."""
 
@@ -57,39 +49,8 @@ def tagged(view: View, terms: Sequence[TagSpec]) -> sa.ColumnElement[bool]:
 
     any_term = sa.or_(sa.false(), *map(named, terms))
     by_path = image_tags.c.tag_id.in_(sa.select(tags.c.id).where(tags.c.collection_id == view.id, any_term))
-    by_concept = _of_concepts(view, terms)
+    by_concept = tags_within(view, terms)
     return by_path | among(image_tags.c.tag_id, by_concept) if by_concept else by_path
-
-
-def _of_concepts(view: View, terms: Sequence[TagSpec]) -> set[int]:
-    """The tags that stand for the terms' concepts or narrower ones: by URI, or else by a label in their path."""
-    has_thesaurus = bool(terms and vocabularies.listed(view))
-    if not (has_thesaurus or any(term.uri or is_uri(term.path) for term in terms)):
-        return set()
-    rows = view.connection.execute(tags.select().where(tags.c.collection_id == view.id)).all()
-    # A tag that names its concept is not mistaken for another concept with the same label.
-    identified = vocabularies.known_among(view, {folded_name(row.uri) for row in rows if row.uri})
-    uris = {row.folded_path: uri for row in rows if (uri := folded_name(row.uri or "")) in identified}
-    called = {row.id: _names_of(row, uris) for row in rows}
-    found: set[int] = set()
-    for term in terms:
-        terms_in_path = terms_of(term.path)
-        own = (
-            term.uri or (uris.get(folded_path(term.path)) if terms_in_path[1:] else None) or terms_in_path[-1]
-        )
-        reach = {folded_name(own)} if term.uri or is_uri(own) else set()
-        reach |= vocabularies.names_within(view, [own])
-        in_facet = (row for row in rows if term.facet is None or row.folded_facet == folded_facet(term.facet))
-        found.update(row.id for row in in_facet if not reach.isdisjoint(called[row.id]))
-    return found
-
-
-def _names_of(tag: Any, uris: Mapping[str, str]) -> set[str]:
-    """Each term of its path, or that term's URI where it is known."""
-    terms = terms_of(tag.folded_path)
-    above = (folded_path(SEPARATOR.join(terms[: end + 1])) for end in range(len(terms)))
-    names = {uris.get(path) or folded_name(term) for path, term in zip(above, terms, strict=True)}
-    return names | {folded_name(tag.uri)} if tag.uri else names
 
 
 def from_json(rows: list[list[str | None]] | None) -> list[ImageTag]:

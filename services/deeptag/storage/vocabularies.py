@@ -52,14 +52,14 @@ def _drop(edit: Edit, name: str) -> bool:
     return bool(edit.connection.execute(vocabularies.delete().where(named)).rowcount)
 
 
-def in_collection(view: View, table: sa.Table = concept_names) -> sa.ColumnElement[bool]:
+def in_collection(view: View) -> sa.ColumnElement[bool]:
     ours = sa.select(vocabularies.c.id).where(vocabularies.c.collection_id == view.id)
-    return table.c.vocabulary_id.in_(ours)
+    return concept_names.c.vocabulary_id.in_(ours)
 
 
-def names_within(view: View, names: Iterable[str]) -> set[str]:
-    """The folded labels and URIs of the concepts with these names, and of all below them by any parent."""
-    called = concept_names.c.folded.in_({folded_name(name) for name in names})
+def names_within(view: View, name: str) -> set[str]:
+    """The folded labels and URIs of the concepts with this name, and of all below them by any parent."""
+    called = concept_names.c.folded == folded_name(name)
     start = sa.select(concept_names.c.vocabulary_id, concept_names.c.concept).where(
         in_collection(view), called
     )

@@ -1,11 +1,16 @@
 """The places in a file that hold metadata, and changes to them."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, Literal
 
+from deeptag.core.fields import Item
+
 BLOCK_BYTES = 64 * 2**20
+BLOCKS = 8
+PARTS = 1_000_000
+"""Chunks or boxes in a file."""
 
 Kind = Literal["xmp", "iptc", "photoshop"]
 Rewrite = Callable[[Kind, bytes | None], bytes]
@@ -39,6 +44,13 @@ def read_at(file: BinaryIO, offset: int, length: int) -> bytes:
     if len(data) != length:
         raise Damaged("a block runs past the end of the file")
     return data
+
+
+def at_most(count: int, parts: Iterable[Item]) -> Iterator[Item]:
+    for number, part in enumerate(parts):
+        if number == count:
+            raise Damaged(f"it has more than {count:,} parts of one kind")
+        yield part
 
 
 def size_of(file: BinaryIO) -> int:

@@ -2,7 +2,17 @@ import struct
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from deeptag.imaging.keywords.blocks import Block, Damaged, Kind, Rewrite, Splice, read_at, size_of
+from deeptag.imaging.keywords.blocks import (
+    PARTS,
+    Block,
+    Damaged,
+    Kind,
+    Rewrite,
+    Splice,
+    at_most,
+    read_at,
+    size_of,
+)
 
 _XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _KINDS: dict[bytes, Kind] = {
@@ -17,7 +27,7 @@ def blocks(file: BinaryIO) -> Iterator[Block]:
 
 
 def splices(file: BinaryIO, rewrite: Rewrite) -> list[Splice]:
-    starts = {name: start for name, start, _, _ in reversed(list(_boxes(file)))}
+    starts = {name: start for name, start, _, _ in reversed(list(at_most(PARTS, _boxes(file))))}
     if b"ftbl" in starts or b"jp2c" not in starts:
         raise Damaged("its picture lies in fragments, which would move")
     found = list(_found(file))
@@ -27,7 +37,7 @@ def splices(file: BinaryIO, rewrite: Rewrite) -> list[Splice]:
 
 
 def _found(file: BinaryIO) -> Iterator[tuple[int, int, bytes, bytes]]:
-    for name, start, body, end in _boxes(file):
+    for name, start, body, end in at_most(PARTS, _boxes(file)):
         if name == b"uuid" and (uuid := read_at(file, body, 16)) in _KINDS:
             yield start, end, uuid, read_at(file, body + 16, end - body - 16)
 

@@ -3,7 +3,18 @@ import zlib
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from deeptag.imaging.keywords.blocks import BLOCK_BYTES, Block, Damaged, Kind, Rewrite, Splice, read_at
+from deeptag.imaging.keywords.blocks import (
+    BLOCK_BYTES,
+    BLOCKS,
+    PARTS,
+    Block,
+    Damaged,
+    Kind,
+    Rewrite,
+    Splice,
+    at_most,
+    read_at,
+)
 
 _XMP = b"XML:com.adobe.xmp"
 _HEADER_END = 33
@@ -16,11 +27,11 @@ _PROFILES: dict[bytes, Kind] = {
 
 
 def blocks(file: BinaryIO) -> Iterator[Block]:
-    return (block for _, _, block in _found(file))
+    return (block for _, _, block in at_most(BLOCKS, _found(file)))
 
 
 def splices(file: BinaryIO, rewrite: Rewrite) -> list[Splice]:
-    found = list(_found(file))
+    found = list(at_most(BLOCKS, _found(file)))
     made = [
         Splice(start, end, _chunk(block.kind, rewrite(block.kind, block.data))) for start, end, block in found
     ]
@@ -30,14 +41,18 @@ def splices(file: BinaryIO, rewrite: Rewrite) -> list[Splice]:
 
 
 def _found(file: BinaryIO) -> Iterator[tuple[int, int, Block]]:
-    file.seek(start := 8)
-    while len(head := file.read(8)) == 8 and head[4:] != b"IEND":
-        end = start + 12 + (length := int.from_bytes(head[:4]))
-        if head[4:] in (b"iTXt", b"zTXt", b"tEXt"):
+    for chunk, start, length in at_most(PARTS, _chunks(file)):
+        if chunk in (b"iTXt", b"zTXt", b"tEXt"):
             name, _, rest = read_at(file, start + 8, length).partition(b"\0")
             if name == _XMP or name in _PROFILES:
-                yield start, end, _block(name, head[4:], rest)
-        file.seek(start := end)
+                yield start, start + 12 + length, _block(name, chunk, rest)
+
+
+def _chunks(file: BinaryIO) -> Iterator[tuple[bytes, int, int]]:
+    file.seek(start := 8)
+    while len(head := file.read(8)) == 8 and head[4:] != b"IEND":
+        yield head[4:], start, (length := int.from_bytes(head[:4]))
+        file.seek(start := start + 12 + length)
 
 
 def _block(name: bytes, chunk: bytes, rest: bytes) -> Block:

@@ -5,7 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from deeptag.imaging.keywords.blocks import Block, Damaged, Kind, Rewrite, Splice, read_at, size_of
+from deeptag.imaging.keywords.blocks import (
+    BLOCKS,
+    Block,
+    Damaged,
+    Kind,
+    Rewrite,
+    Splice,
+    at_most,
+    read_at,
+    size_of,
+)
 
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
@@ -43,7 +53,7 @@ class _Directory:
 
 def blocks(file: BinaryIO) -> Iterator[Block]:
     faults = []
-    for tag, offset, length in _Directory(file).stretches():
+    for tag, offset, length in at_most(BLOCKS, _Directory(file).stretches()):
         try:
             yield Block(_KINDS[tag], read_at(file, offset, length))
         except Damaged as fault:
@@ -54,7 +64,7 @@ def blocks(file: BinaryIO) -> Iterator[Block]:
 
 def splices(file: BinaryIO, rewrite: Rewrite) -> list[Splice]:
     directory, size = _Directory(file), size_of(file)
-    layout, stretches = directory.layout, list(directory.stretches())
+    layout, stretches = directory.layout, list(at_most(BLOCKS, directory.stretches()))
     old = {700: None, 33723: None} | {tag: read_at(file, offset, length) for tag, offset, length in stretches}
     new = {tag: rewrite(_KINDS[tag], data) for tag, data in old.items()}
     if layout.offset.size == 4 and size + sum(map(len, new.values())) > 2**32 - 2**20:

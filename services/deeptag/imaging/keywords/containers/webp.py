@@ -2,18 +2,22 @@ import struct
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from deeptag.imaging.keywords.blocks import Block, Damaged, Rewrite, Splice, read_at, size_of
+from deeptag.imaging.keywords.blocks import PARTS, Block, Damaged, Rewrite, Splice, at_most, read_at, size_of
 
 _XMP = b"XMP "
 _HAS_XMP, _HAS_ALPHA = 0x04, 0x10
 
 
 def blocks(file: BinaryIO) -> Iterator[Block]:
-    return (Block("xmp", read_at(file, at + 8, length)) for name, at, length in _chunks(file) if name == _XMP)
+    return (
+        Block("xmp", read_at(file, at + 8, length))
+        for name, at, length in at_most(PARTS, _chunks(file))
+        if name == _XMP
+    )
 
 
 def splices(file: BinaryIO, rewrite: Rewrite) -> list[Splice]:
-    if not (chunks := list(_chunks(file))):
+    if not (chunks := list(at_most(PARTS, _chunks(file)))):
         raise Damaged("it holds no chunk")
     packet = rewrite("xmp", next((block.data for block in blocks(file)), None))
     end = _end(*chunks[-1][1:])
