@@ -42,7 +42,7 @@ def record(edit: Edit, readings: Sequence[Reading]) -> None:
     query = sa.select(images.c.id, file_keywords).select_from(images.outerjoin(file_keywords))
     query = query.where(edit.visible, among(images.c.id, (reading.image_id for reading in readings)))
     stored = {row.id: row for row in edit.connection.execute(query)}
-    rows, offered, withdrawn = [], {}, set[_Keyword]()
+    rows, offered, withdrawn = [], dict[_Keyword, str](), set[_Keyword]()
     for reading in {reading.image_id: reading for reading in readings if reading.image_id in stored}.values():
         old = stored[reading.image_id]
         row = _updated(old, reading)

@@ -35,9 +35,10 @@ def store(edit: Edit, name: str, thesaurus: Thesaurus) -> Vocabulary:
         for concept, above in thesaurus.parents.items()
         for position, parent in enumerate(dict.fromkeys(above))
     )
-    for table, rows in ((concept_names, names), (concept_parents, parents)):
-        for batch in batches(rows):
-            insert_all(edit.connection, table, batch)
+    for named in batches(names):
+        insert_all(edit.connection, concept_names, named)
+    for linked in batches(parents):
+        insert_all(edit.connection, concept_parents, linked)
     return made
 
 

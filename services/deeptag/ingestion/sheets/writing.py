@@ -86,7 +86,7 @@ class SheetWriter:
         self, edit: Edit, image: Image | None, picture: StoredPicture | None, rows: list[Entry]
     ) -> _Sound:
         sound: _Sound = []
-        own_id = image and image.external_id
+        own_id = image.external_id if image else None
         for entry in rows:
             try:
                 if image is None or picture is None:
