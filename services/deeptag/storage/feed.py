@@ -30,13 +30,9 @@ class _Place:
 
 def since(view: View, cursor: str | None, limit: int) -> Changes:
     place = _place(view, cursor)
-    order = (changes.c.number, changes.c.image_id)
-    visible = sa.exists().where(tables.images.c.id == changes.c.image_id, view.visible)
-    wanted = (visible & (changes.c.kind != "fingerprinted")) | (~visible & _gone(view, place))
-    query = sa.select(*order).distinct().where(changes.c.collection_id == view.id, wanted)
-    query = query.where(sa.tuple_(*order) > (place.number, place.image_id), changes.c.number >= place.number)
-    rows = view.connection.execute(query.order_by(*order).limit(limit + 1)).all()
-    changed = list(dict.fromkeys(row.image_id for row in rows[:limit]))
+    rows = _stock(view, place, limit + 1)
+    rows += _logged(view, place, limit + 1 - len(rows))
+    changed = list(dict.fromkeys(image_id for _, image_id in rows[:limit]))
     present = images.by_ids(view, changed)
     number, image_id = rows[limit - 1] if len(rows) > limit else (view.last_change, _PAST_EVERY_IMAGE)
     reached = replace(place, number=number, image_id=image_id, newest=max([place.newest, *present]))
@@ -50,6 +46,34 @@ def since(view: View, cursor: str | None, limit: int) -> Changes:
         for image_id in changed
     ]
     return Changes(items=items, next_cursor=resume if len(rows) > limit else None, resume_cursor=resume)
+
+
+def _stock(view: View, place: _Place, count: int) -> list[tuple[int, int]]:
+    """As change 0, a new reader gets each image once, however often it was changed before."""
+    query = sa.select(tables.images.c.id).where(view.visible, tables.images.c.id > place.image_id)
+    found = (
+        view.connection.scalars(query.order_by(tables.images.c.id).limit(count)) if not place.number else ()
+    )
+    return [(0, image_id) for image_id in found]
+
+
+def _logged(view: View, place: _Place, count: int) -> list[tuple[int, int]]:
+    order = (changes.c.number, changes.c.image_id)
+    visible = sa.exists().where(tables.images.c.id == changes.c.image_id, view.visible)
+    updated = (changes.c.number > place.began) & (changes.c.kind != "fingerprinted") & visible
+    query = (
+        sa.select(*order)
+        .distinct()
+        .where(
+            changes.c.collection_id == view.id,
+            sa.tuple_(*order) > (place.number, place.image_id),
+            updated | (_gone(view, place) & ~visible),
+        )
+    )
+    return [
+        (number, image_id)
+        for number, image_id in view.connection.execute(query.order_by(*order).limit(count))
+    ]
 
 
 def _gone(view: View, place: _Place) -> sa.ColumnElement[bool]:

@@ -6,10 +6,9 @@ from deeptag.core import fetching, limits
 from deeptag.core.errors import InvalidInput, TooLarge
 from deeptag.core.fetching import CommonsImport, IiifImport, IiifOptions, UploadedIiif, UrlImport
 from deeptag.core.jobs import Job
-from deeptag.gateway.forms import list_field, received, validated
+from deeptag.gateway.forms import list_field, validated
+from deeptag.gateway.job_inputs import kept_for_a_job
 from deeptag.gateway.parameters import Caller, Name, Services, router_for
-from deeptag.storage import reclaiming
-from deeptag.storage.blobs import file_digest
 
 router = router_for("Adding images")
 
@@ -41,16 +40,9 @@ def import_iiif_file(
 ) -> Job:
     """The same for a manifest or collection that you send. Its pictures are still fetched."""
     options = validated(IiifOptions, size=size, limit=limit, tags=list_field(tags), again=again)
-    with received([file], services.settings.scratch) as (upload,):
-        with services.catalogue.view(caller, name, "curate"):
-            if upload.path.stat().st_size > limits.JSON_BODY_BYTES:
-                raise TooLarge(
-                    f"{upload.filename}: a manifest has at most {limits.JSON_BODY_BYTES // 2**20} MiB"
-                )
-        services.blobs.put_file("job-inputs", upload.path, digest := file_digest(upload.path))
-    with services.catalogue.database.write() as connection:
-        reclaiming.spare(connection, services.blobs, "job-inputs", [digest])
-    request = UploadedIiif(**vars(options), filename=upload.filename, digest=digest)
+    if (file.size or 0) > limits.JSON_BODY_BYTES:
+        raise TooLarge(f"{file.filename}: a manifest has at most {limits.JSON_BODY_BYTES // 2**20} MiB")
+    request = UploadedIiif(**vars(options), **kept_for_a_job(services, caller, name, file))
     return services.jobs.start(caller, name, fetching.UPLOADED_IIIF_IMPORT, request)
 
 
