@@ -1,5 +1,3 @@
-import tempfile
-import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +8,7 @@ from deeptag.cli.following import follow
 from deeptag.cli.options import force_option, new_table, with_filter
 from deeptag.cli.output import counted, table
 from deeptag.cli.session import Session, with_session
+from deeptag.cli.unpacking import require_empty, unpack_into
 from deeptag.core.clustering import (
     ClusteringRequest,
     ClusteringResult,
@@ -20,7 +19,6 @@ from deeptag.core.clustering import (
     RunWithClusters,
     Split,
 )
-from deeptag.core.errors import InvalidInput
 from deeptag.core.filters import Filter
 from deeptag.core.sources import printable
 
@@ -79,7 +77,7 @@ def cluster(
     )
     several = len(set(request.k)) > 1 or len(set(request.models)) > 1
     if export and not several:
-        _require_empty(export)
+        require_empty(export)
     result = follow(
         session, session.client.cluster(collection, request), ClusteringResult, "Clustering", "values of K"
     )
@@ -222,19 +220,6 @@ def _size(run: RunWithClusters) -> str:
     return counted(sum(run.sizes), "image") + (f" ({gone:,} since deleted)" if gone else "")
 
 
-def _require_empty(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InvalidInput(f"{folder} is not an empty folder, and an export never writes over earlier work")
-
-
 def _export_folders(session: Session, run: Run, folder: Path, previews: bool) -> None:
-    _require_empty(folder)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            session.client.export_run_folders(run.id, Path(scratch, "run.zip"), previews=previews)
-            with zipfile.ZipFile(Path(scratch, "run.zip")) as archive:
-                archive.extractall(folder)
-    except OSError as error:
-        raise InvalidInput(f"{folder} cannot be written: {error.strerror}") from None
+    unpack_into(folder, lambda archive: session.client.export_run_folders(run.id, archive, previews=previews))
     session.output.note(f"Run {run.id} is in {printable(folder)}; manifest.csv there lists every image.")

@@ -26,7 +26,9 @@ from deeptag.core.filters import Filter, Range
 from deeptag.core.images import ImageChange
 from deeptag.core.ingestion import BackfillResult, ImageDetails, ImportResult
 from deeptag.core.maintenance import VerifyResult
+from deeptag.core.sheet_imports import SheetResult
 from deeptag.core.tags import TagSpec
+from deeptag.core.vocabularies import VocabularyResult
 
 __all__ = [
     "ApplyRequest",
@@ -52,9 +54,11 @@ __all__ = [
     "NewKey",
     "QueueRequest",
     "Range",
+    "SheetResult",
     "SweepResult",
     "TagSpec",
     "TrainingRequest",
     "TrainingResult",
     "VerifyResult",
+    "VocabularyResult",
 ]

@@ -1,12 +1,9 @@
 """A run as a table, and as a ZIP archive with a folder for each cluster."""
 
-import io
-import re
-import zipfile
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path, PurePosixPath
-from typing import Any
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 
+from deeptag.core.archives import Entry, file_chunks, safe_name, zip_chunks
 from deeptag.core.clustering import Member, Run
 from deeptag.core.spreadsheets import Cell, Table, csv_chunks
 from deeptag.imaging.formats import IMAGE_SUFFIXES, suffix_for
@@ -15,7 +12,6 @@ from deeptag.storage.blobs import BlobStore
 from deeptag.storage.images import StoredPicture
 
 _COLUMNS = ("run", "model", "k", "cluster", "rank", "distance", "id", "version", "filename", "external_id")
-_UNSAFE_IN_A_NAME = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.')
 _STEM_BYTES = 180
 
 Members = Sequence[tuple[Member, StoredPicture]]
@@ -27,21 +23,21 @@ def as_table(run: Run, members: Members) -> Table:
 
 def as_zip(blobs: BlobStore, run: Run, members: Members, *, previews: bool) -> Iterator[bytes]:
     """Streamed as it is written. `manifest.csv` says whether each copy is the original or a preview."""
-    sink = _Sink()
+    return zip_chunks(_entries(blobs, run, members, previews))
+
+
+def _entries(blobs: BlobStore, run: Run, members: Members, previews: bool) -> Iterator[Entry]:
     manifest: list[Sequence[Cell]] = []
-    with zipfile.ZipFile(sink, "w") as archive:
-        for cluster in range(1, run.k + 1):
-            archive.mkdir(_folder(run, cluster), 0o755)
-        for member, picture in members:
-            if picture.preview is None:
-                manifest.append([*_row(run, member), None, "none"])
-                continue
-            with masters.best_file(blobs, picture, prefer_original=not previews) as (path, is_original):
-                name = f"{_folder(run, member.cluster)}/{_file_name(member, picture, is_original)}"
-                yield from _add(archive, sink, name, _chunks(path))
-            manifest.append([*_row(run, member), name, "original" if is_original else "preview"])
-        yield from _add(archive, sink, "manifest.csv", csv_chunks((*_COLUMNS, "file", "copy"), manifest))
-    yield sink.drain()
+    yield from ((f"{_folder(run, cluster)}/", ()) for cluster in range(1, run.k + 1))
+    for member, picture in members:
+        if picture.preview is None:
+            manifest.append([*_row(run, member), None, "none"])
+            continue
+        with masters.best_file(blobs, picture, prefer_original=not previews) as (path, is_original):
+            name = f"{_folder(run, member.cluster)}/{_file_name(member, picture, is_original)}"
+            yield name, file_chunks(path)
+        manifest.append([*_row(run, member), name, "original" if is_original else "preview"])
+    yield "manifest.csv", csv_chunks((*_COLUMNS, "file", "copy"), manifest)
 
 
 def _row(run: Run, member: Member) -> list[Cell]:
@@ -54,36 +50,8 @@ def _folder(run: Run, cluster: int) -> str:
 
 
 def _file_name(member: Member, picture: StoredPicture, is_original: bool) -> str:
-    name = PurePosixPath(_UNSAFE_IN_A_NAME.sub("_", member.filename))
+    name = PurePosixPath(safe_name(member.filename))
     named_like_an_image = name.suffix.lower() in IMAGE_SUFFIXES
     stem = (name.stem if named_like_an_image else name.name).encode()[:_STEM_BYTES].decode(errors="ignore")
     suffix = name.suffix if named_like_an_image else suffix_for(picture.media_type or "")
     return f"{stem}__{member.id}{suffix if is_original else '.jpg'}"
-
-
-def _chunks(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        while chunk := file.read(2**20):
-            yield chunk
-
-
-def _add(archive: zipfile.ZipFile, sink: "_Sink", name: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
-    with archive.open(name, "w", force_zip64=True) as entry:
-        for chunk in chunks:
-            entry.write(chunk)
-            yield sink.drain()
-
-
-class _Sink(io.RawIOBase):
-    """Cannot seek, which makes `zipfile` write an archive that can be sent as it grows."""
-
-    def __init__(self) -> None:
-        self._written: list[bytes] = []
-
-    def write(self, data: Any) -> int:
-        self._written.append(bytes(data))
-        return len(data)
-
-    def drain(self) -> bytes:
-        written, self._written = self._written, []
-        return b"".join(written)

@@ -55,6 +55,8 @@ class Filter(Request):
     predicted: Predicted | None = None
     external_id: Text | None = None
     filename: Label | None = None
+    name_contains: Label | None = None
+    """Its file name or its external id holds this text, with A to Z in either case."""
 
     @field_validator("metadata", mode="before")
     @classmethod

@@ -15,8 +15,10 @@ from deeptag.core.fields import Record
 from deeptag.core.ingestion import BackfillResult, ImportResult
 from deeptag.core.maintenance import VerifyResult
 from deeptag.core.maps import MapResult
+from deeptag.core.sheet_imports import SheetResult
 from deeptag.core.studies import StudyResult
 from deeptag.core.tagging import TagAuditResult
+from deeptag.core.vocabularies import VocabularyResult
 
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 JobResult = (
@@ -32,6 +34,8 @@ JobResult = (
     | StudyResult
     | MapResult
     | TagAuditResult
+    | SheetResult
+    | VocabularyResult
 )
 UNFINISHED = ("queued", "running")
 

@@ -46,6 +46,9 @@ def matching(view: View, wanted: Filter | None, *, few: bool = False) -> Conditi
         parts.append(images.c.external_id == wanted.external_id)
     if wanted.filename is not None:
         parts.append(images.c.filename == wanted.filename)
+    if wanted.name_contains is not None:
+        names = (images.c.filename, images.c.external_id)
+        parts.append(sa.or_(*(name.icontains(wanted.name_contains, autoescape=True) for name in names)))
     return sa.and_(view.visible, *parts)
 
 

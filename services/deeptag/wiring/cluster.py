@@ -43,7 +43,7 @@ def migrate(settings: ClusterSettings) -> None:
 
     def attempt() -> None:
         with closing(PostgresDatabase(conninfo)) as database, database.exclusive("migration"):
-            _blobs(settings).create_bucket()
+            S3BlobStore.of(settings).create_bucket()
             create_queue(conninfo)
             # Last, since services take a current schema to mean that all is ready.
             with database.write() as connection:
@@ -60,7 +60,7 @@ def gateway(settings: ClusterSettings) -> Iterator[Backend]:
         yield Backend(
             settings,
             catalogue,
-            _blobs(settings),
+            S3BlobStore.of(settings),
             JobQueue(catalogue, dispatcher),
             IngestionClient(_channel(settings, "ingestion", ending)),
             SearchClient(_channel(settings, "search", ending)),
@@ -81,7 +81,7 @@ def service(settings: ClusterSettings, name: ServiceName) -> Iterator[None]:
         worker = QueueWorker(connection_string(settings), database, dispatcher, runner)
         ending.callback(worker.wait)
         services = Services(
-            settings, catalogue, _blobs(settings), JobQueue(catalogue, dispatcher), runner, ending
+            settings, catalogue, S3BlobStore.of(settings), JobQueue(catalogue, dispatcher), runner, ending
         )
         calls = _calls(settings, name, services)
         ending.callback(runner.stopping.set)
@@ -115,11 +115,6 @@ def _connected(settings: ClusterSettings, ending: ExitStack) -> tuple[PostgresDa
     return ending.enter_context(closing(PostgresDatabase(conninfo))), ending.enter_context(
         closing(QueueDispatcher(conninfo))
     )
-
-
-def _blobs(settings: ClusterSettings) -> S3BlobStore:
-    keys = (settings.s3_access_key, settings.s3_secret_key.get_secret_value())
-    return S3BlobStore(settings.s3_url, settings.s3_bucket, settings.s3_region, *keys, settings.scratch)
 
 
 def _channel(settings: ClusterSettings, name: ServiceName, ending: ExitStack) -> ServiceChannel:
