@@ -38,6 +38,7 @@ from deeptag.storage.catalogue import Catalogue
 BACKGROUND_NICENESS = 15
 _SEARCH_WORKER_IDLE_SECONDS = 1800
 _SNAPSHOT_SECONDS = 600
+_TEND_SECONDS = 3
 _RECLAIM_SECONDS = 6 * 3600
 
 log = logging.getLogger(__name__)
@@ -61,7 +62,8 @@ class Services:
     def ingestion(self, recipe: EmbedderRecipe, search: Search, *, has_replicas: bool) -> IngestionService:
         embedder = self.embedder(self.pool(niceness=BACKGROUND_NICENESS), recipe)
         service = IngestionService(self.settings, self.catalogue, self.blobs, embedder, self.jobs, search)
-        service.handle_jobs(self.runner, has_replicas=has_replicas)
+        prepare_index = None if has_replicas else self.indexes.prepare
+        service.handle_jobs(self.runner, prepare_index, has_replicas=has_replicas)
         intake = Intake(self.catalogue, self.blobs, embedder, self.jobs, search)
         sources = ImportSources(self.settings, self.blobs)
         tools = Tools(
@@ -84,8 +86,9 @@ class Services:
         return service
 
     def search(self, recipe: EmbedderRecipe) -> SearchService:
-        indexes = Indexes(self.catalogue, self.blobs, self.settings.scratch)
-        self.ending.callback(indexes.save_snapshots)
+        indexes = self.indexes
+        self.ending.callback(indexes.close)
+        self.every(_TEND_SECONDS, indexes.tend, first=0)
         self.every(_SNAPSHOT_SECONDS, indexes.save_snapshots)
         pool = self.pool(idle_seconds=_SEARCH_WORKER_IDLE_SECONDS)
         pictures = QueryPictures(self.blobs, self.embedder(pool, recipe))
@@ -116,6 +119,10 @@ class Services:
 
         if self.runner.patient:
             threading.Thread(target=repeat, args=[seconds if first is None else first], daemon=True).start()
+
+    @cached_property
+    def indexes(self) -> Indexes:
+        return Indexes(self.catalogue, self.blobs, self.settings.scratch)
 
     @cached_property
     def computing(self) -> WorkerPool:
