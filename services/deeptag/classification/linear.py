@@ -16,9 +16,10 @@ from deeptag.classification.splitting import Part, dealt
 from deeptag.core.arrays import Ids, Vectors
 from deeptag.core.geometry import unit
 
+Sums = NDArray[np.float64]
+
 _PENALTIES = (0.01, 0.03, 0.1, 0.3, 1.0)
-# Rounding errors grow with the number of examples, and the least penalty must stay above them.
-_PENALTIES_SUIT = 10_000
+_UNTUNED_PENALTY = 0.1
 _JITTER = 1e-3
 _BLOCK = 4096
 _TUNING_CELLS = 2_000_000
@@ -57,7 +58,7 @@ def _fitted(directions: Vectors, targets: Targets, seed: int) -> tuple[Head, lis
     landmarks = _landmarks(directions, targets, references, seed)
     ridge = _Ridge(directions, targets, landmarks, references, seed)
     candidates = ridge.candidates()
-    untuned = Candidate(ridge.penalties[2], _UNTUNED_SLOPE, -_UNTUNED_SLOPE / 2, 0, 0)
+    untuned = Candidate(_UNTUNED_PENALTY, _UNTUNED_SLOPE, -_UNTUNED_SLOPE / 2, 0, 0)
     best = min(candidates, key=lambda one: one.validation_loss, default=untuned)
     head = Head(
         "likeness",
@@ -77,7 +78,7 @@ def _landmarks(directions: Vectors, targets: Targets, references: Ids, seed: int
         return references
     rng = np.random.default_rng(seed)
     rough = _Ridge(directions, targets, rng.permutation(references)[: len(references) // 4], references, seed)
-    weights = rough.weights(rough.penalties[2])
+    weights = rough.weights(_UNTUNED_PENALTY)
     errors = [
         np.square(rough.scores(block, weights) - targets.truth[block]).sum(axis=1, dtype=np.float64)
         for block in _blocks(np.arange(len(directions)))
@@ -90,13 +91,9 @@ class _Ridge:
     def __init__(
         self, directions: Vectors, targets: Targets, landmarks: Ids, references: Ids, seed: int
     ) -> None:
-        self._directions, self._targets = directions, targets
+        self._directions, self._targets, self._landmarks = directions, targets, landmarks
         self._likeness = Likeness(directions[landmarks], directions[references])
-        self.penalties = [penalty * max(1, len(directions) / _PENALTIES_SUIT) for penalty in _PENALTIES]
-        kernel = self._likeness(directions[landmarks]).astype(np.float64)
-        kernel[np.diag_indices_from(kernel)] += _JITTER
-        # In this basis the kernel's norm is the plain one, and sums are well enough conditioned for float32.
-        self._root = linalg.cholesky(kernel, lower=True, check_finite=False).astype(np.float32, order="F")
+        self._kernel = self._likeness(directions[landmarks]) + _JITTER * np.eye(len(landmarks))
         count = 10 if len(directions) < 500 else 3
         fold_of = dealt(targets, np.full(count, 1 / count), seed)
         self._folds = [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
@@ -105,57 +102,62 @@ class _Ridge:
         self._gram, self._moments = (np.sum(parts, axis=0) for parts in zip(*self._sums, strict=True))
 
     def weights(self, penalty: float) -> Vectors:
-        return self._solved(self._gram, self._moments, penalty)
+        return _solved(self._gram + penalty * self._kernel, self._moments)
 
     def scores(self, rows: Ids, weights: Vectors) -> Vectors:
         return self._likeness(self._directions[rows]) @ weights
 
     def candidates(self) -> list[Candidate]:
         """Each penalty, calibrated and judged on inner folds. Empty if no example can be held out."""
-        truth, penalties = self._targets.truth, self.penalties
+        truth = self._targets.truth
         judged, scores = [], []
-        for rows, (gram, moments) in zip(self._folds, self._sums, strict=True):
-            unlearnt = truth[rows].sum(axis=0) == truth.sum(axis=0)
-            rows = rows[~truth[rows][:, unlearnt].any(axis=1)]
-            rows = rows[:: 1 + truth.size // _TUNING_CELLS]
+        for place, fold in enumerate(self._folds):
+            unlearnt = truth[fold].sum(axis=0) == truth.sum(axis=0)
+            rows = fold[~truth[fold][:, unlearnt].any(axis=1)][:: 1 + truth.size // _TUNING_CELLS]
             if len(rows):
-                rest = (self._gram - gram, self._moments - moments)
-                weights = np.stack([self._solved(*rest, penalty) for penalty in penalties])
+                weights = self._weights_without(place)
                 scores += [self.scores(block, weights) for block in _blocks(rows)]
                 judged.append(rows)
         if not judged:
             return []
         targets = self._targets[np.concatenate(judged)]
         held_out = np.concatenate(scores, axis=1)
-        return [_calibrated(penalty, own, targets) for penalty, own in zip(penalties, held_out, strict=True)]
+        return [_calibrated(penalty, own, targets) for penalty, own in zip(_PENALTIES, held_out, strict=True)]
 
-    def _summed(self, rows: Ids) -> tuple[Vectors, Vectors]:
-        size = len(self._root)
-        gram = np.zeros((size, size), np.float32)
-        moments = np.zeros((size, self._targets.truth.shape[1]), np.float32)
+    def _weights_without(self, fold: int) -> Vectors:
+        """For each penalty. The fold's landmarks go too, since their labels had a say in choosing them."""
+        kept = ~np.isin(self._landmarks, self._folds[fold])
+        square, (gram, moments) = np.ix_(kept, kept), self._sums[fold]
+        gram, moments, kernel = (
+            (self._gram - gram)[square],
+            (self._moments - moments)[kept],
+            self._kernel[square],
+        )
+        weights = np.zeros((len(_PENALTIES), *self._moments.shape), np.float32)
+        weights[:, kept] = [_solved(gram + penalty * kernel, moments) for penalty in _PENALTIES]
+        return weights
+
+    def _summed(self, rows: Ids) -> tuple[Sums, Sums]:
+        size = len(self._landmarks)
+        gram, moments = np.zeros((size, size)), np.zeros((size, self._targets.truth.shape[1]))
         for block in _blocks(rows):
-            likeness = self._likeness(self._directions[block]) * self._emphasis[block]
-            features = linalg.solve_triangular(self._root, likeness.T, lower=True, check_finite=False)
-            gram += features @ features.T
-            moments += features @ (self._targets.truth[block] * self._emphasis[block])
+            features = self._likeness(self._directions[block]) * self._emphasis[block]
+            gram += features.T @ features
+            moments += features.T @ (self._targets.truth[block] * self._emphasis[block])
         return gram, moments
 
-    def _solved(self, gram: Vectors, moments: Vectors, penalty: float) -> Vectors:
-        penalised = gram.copy().T
-        penalised[np.diag_indices_from(gram)] += penalty
-        factor = linalg.cho_factor(penalised, lower=True, overwrite_a=True, check_finite=False)
-        solution = linalg.cho_solve(factor, moments, check_finite=False)
-        return np.asarray(
-            linalg.solve_triangular(self._root, solution, trans="T", lower=True, check_finite=False)
-        )
+
+def _solved(penalised: Sums, moments: Sums) -> Vectors:
+    factor = linalg.cho_factor(penalised.T, lower=True, overwrite_a=True, check_finite=False)
+    return np.asarray(linalg.cho_solve(factor, moments, check_finite=False), np.float32)
 
 
-def _emphasis(targets: Targets) -> Vectors:
+def _emphasis(targets: Targets) -> Sums:
     """The root of each example's weight, which is halfway between counting examples and counting classes."""
     if targets.multi_label:
-        return np.ones((len(targets.truth), 1), np.float32)
+        return np.ones((len(targets.truth), 1))
     weights = targets.truth.sum(axis=0)[targets.truth.argmax(axis=1)] ** -0.5
-    return np.asarray(np.sqrt(weights / weights.mean())[:, None], np.float32)
+    return np.asarray(np.sqrt(weights / weights.mean())[:, None])
 
 
 def _calibrated(penalty: float, scores: Vectors, targets: Targets) -> Candidate:
