@@ -9,6 +9,7 @@ from deeptag.client import (
     ComparisonRequest,
     ComparisonResult,
     ImageChange,
+    TagSpec,
     TrainingRequest,
 )
 from deeptag.core.errors import InvalidInput
@@ -95,7 +96,9 @@ def test_labels_come_from_chosen_tags_a_table_or_reviewed_clusters(client, colle
         made = trained(client, collection, labels=labels, **request)
         return {one.label: one.examples for one in made.classifier.classes}, made
 
-    assert classes({"tags": ["BELL", "lotus"]})[0] == {"BELL": 10, "lotus": 10}
+    sizes, made = classes({"tags": ["BELL", "lotus"]})
+    assert sizes == {"bell": 10, "lotus": 10}
+    assert made.classifier.classes[0].tag == TagSpec(path="Stupa|bell", facet="type")
 
     rows = [
         {

@@ -105,8 +105,9 @@ def test_names_alone_classify(client, collection, photos):
 
 def test_a_network_is_trained_and_then_served_like_any_backbone(client, album, photos):
     settings = {"epochs": 12, "size": 32, "learning_rate": 0.01, "augmentation": "none", "validation": 0}
+    settings |= {"weight_average": 0, "dense": [], "dropout": []}
     split = ANY_FOLD | {"holdout": 0.3}
-    found = report(client, album, name="network", recipe="resnet-scratch", settings=settings, split=split)
+    found = report(client, album, name="network", recipe="alexnet-scratch", settings=settings, split=split)
     classifier = found.classifier
     assert [len(curve.points) for curve in client.learning_curves(classifier.job_id).curves] == [12, 12]
     for subject in SUBJECTS:

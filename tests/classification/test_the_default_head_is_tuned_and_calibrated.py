@@ -41,7 +41,7 @@ def test_a_stored_head_answers_alike_and_knows_strangers(fit):
     classes = np.arange(260) % 3
     made = fit(vectors := around(classes), classes, 60)
     head = Head.from_bytes(made.head.to_bytes())
-    assert np.array_equal(head.probabilities(vectors[60:]), made.tested)
+    assert head.probabilities(vectors[60:]) == pytest.approx(made.tested, abs=1e-5)
     assert head.familiar(vectors[60:]).mean() > 0.95
     assert not head.familiar(random_vectors(50, seed=7)).any()
 

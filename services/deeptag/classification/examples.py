@@ -64,6 +64,9 @@ def gathered(view: View, request: Experiment, usable: sa.ColumnElement[bool], *,
     labelled = {crop: narrowest(classes) for crop, classes in found.items() if classes}
     if not labelled:
         raise InvalidInput(_nothing_labelled(view, request, boxes))
+    present = set().union(*labelled.values())
+    if absent := [term.path for term, spec in given.chosen.items() if spec not in present]:
+        raise InvalidInput(f"too few examples to test on: '{absent[0]}' has 0 examples")
     lacking = {image_id for image_id, _, has_it in rows if not has_it}
     _drop(
         labelled,
@@ -117,10 +120,6 @@ def _non_targets(labelled: Labelled, names: Sequence[str]) -> set[TagSpec]:
 def _tabulated(labelled: Labelled, given: Given, multi_label: bool) -> Examples:
     sizes = Counter(spec for classes in labelled.values() for spec in classes)
     labels = short_labels(sizes)
-    found = {spec.path.casefold() for spec in sizes}
-    for term in () if given.source.leave_out or given.source.depth else given.source.tags or ():
-        if term.path.casefold() not in found:
-            raise InvalidInput(f"too few examples to test on: '{term.path}' has 0 examples")
     _check_count(list(labels.values()))
     places = {spec: place for place, spec in enumerate(labels)}
     truth = np.zeros((len(labelled), len(labels)), bool)

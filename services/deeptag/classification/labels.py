@@ -17,6 +17,7 @@ from deeptag.core.tags import SEPARATOR, Tag, TagSpec
 from deeptag.storage import reviews, tables, tags
 from deeptag.storage.catalogue import View
 from deeptag.storage.statements import among
+from deeptag.storage.tables.workbench import region_tags, regions
 
 
 @dataclass
@@ -27,6 +28,8 @@ class Given:
     by_image: dict[int, set[TagSpec]] = field(default_factory=lambda: defaultdict(set))
     fields: dict[int, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
     left_out: list[str] = field(default_factory=list)
+    chosen: dict[TagSpec, TagSpec] = field(default_factory=dict)
+    """The class of each of the chosen tags."""
     _spellings: dict[tuple[str, str], TagSpec] = field(default_factory=dict)
 
     def named(self, path: str, facet: str | None = None) -> TagSpec:
@@ -43,8 +46,7 @@ class Given:
     def of_tag(self, path: str, facet: str | None) -> set[TagSpec]:
         """The classes that a tag puts its image or box in."""
         if self.source.tags:
-            terms = (term for term in self.source.tags if _covers(term, path, facet))
-            return {self.named(term.path, term.facet or facet) for term in terms}
+            return {spec for term, spec in self.chosen.items() if _covers(term, path, facet)}
         in_facet = self.source.facet and tags.folded_facet(self.source.facet) == tags.folded_facet(facet)
         return {self.named(path, facet)} if in_facet else set()
 
@@ -71,6 +73,8 @@ def given_labels(view: View, source: Labels) -> Given:
             if folder := _folder_of(uri or ""):
                 given.by_image[image_id].add(given.named(folder))
     else:
+        used = _tags_in_use(view) if source.tags else []
+        given.chosen = {term: given.named(*_in_full(term, used)) for term in source.tags or ()}
         given.by_image = _by_tag(view, given.of_tag)
     return given
 
@@ -131,12 +135,32 @@ def _by_tag(
 
 
 def facets_in_use(view: View) -> list[str]:
-    query = sa.select(tables.tags.c.facet).select_from(
-        tables.tags.join(tables.image_tags).join(tables.images)
-    )
-    return sorted(
-        view.connection.scalars(query.where(view.visible, tables.tags.c.facet.is_not(None)).distinct())
-    )
+    return sorted({facet for _, facet in _tags_in_use(view) if facet})
+
+
+def _tags_in_use(view: View) -> list[tuple[str, str | None]]:
+    """The path and facet of each tag on an image or a box."""
+    on_images = sa.select(tables.image_tags.c.tag_id).join(tables.images).where(view.visible)
+    on_boxes = sa.select(region_tags.c.tag_id).select_from(region_tags.join(regions).join(tables.images))
+    used = tables.tags.c.id.in_(on_images) | tables.tags.c.id.in_(on_boxes.where(view.visible))
+    return [
+        (path, facet)
+        for path, facet in view.connection.execute(
+            sa.select(tables.tags.c.path, tables.tags.c.facet).where(used)
+        )
+    ]
+
+
+def _in_full(term: TagSpec, used: Sequence[tuple[str, str | None]]) -> tuple[str, str | None]:
+    """`bell` as the collection's own `Stupa|Bell`, so that suggestions make no second tag; unless it has two."""
+    meant = set()
+    for path, facet in used:
+        if _covers(term, path, facet):
+            broader = tags.folded_path(path).partition(tags.folded_path(term.path))[0].count(SEPARATOR)
+            meant.add(
+                (SEPARATOR.join(path.split(SEPARATOR)[: broader + term.path.count(SEPARATOR) + 1]), facet)
+            )
+    return meant.pop() if len(meant) == 1 else (term.path, term.facet)
 
 
 def _folder_of(uri: str) -> str:

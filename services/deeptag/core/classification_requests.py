@@ -11,7 +11,7 @@ from deeptag.core.models import ModelName
 from deeptag.core.tags import TagInput
 
 CLASSES = 1_000
-LABEL_ROWS = 500_000
+LABEL_ROWS = 200_000
 FOLDS = 20
 ARMS = 32
 
