@@ -59,17 +59,17 @@ export default async function runReportPage(page) {
   );
 }
 
-const keyFigures = ({ size, reviewed, rejected, rejection_rate, cluster_rates: rates, consistency: { overall } }) =>
+const keyFigures = ({ size, reviewed, rejected, disputed, rejection_rate, cluster_rates: rates, consistency: { overall } }) =>
   h(
     "div.key-figures",
-    figure(number(reviewed), `of ${counted(size, "image")} reviewed`),
+    figure(number(reviewed), `of ${counted(size, "image")} reviewed${disputed ? `; ${number(disputed)} more to settle` : ""}`),
     figure(rate(rejection_rate), `rejected: ${counted(rejected, "image")}`),
     figure(rate(rates?.mean), rates ? `mean of the clusters, from ${rate(rates.minimum)} to ${rate(rates.maximum)}` : "mean of the clusters"),
     figure(overall ? number(overall.mean, 2) : UNKNOWN, "mean consistency"),
   );
 
 function rejections(page, { run, clusters }) {
-  const highest = Math.max(0.25, ...clusters.map((cluster) => cluster.rejection_rate ?? 0));
+  const highest = Math.max(0.1, ...clusters.map((cluster) => cluster.rejection_rate ?? 0));
   const row = (cluster) => [
     h("a", { href: page.link(`runs/${run.id}`, { view: "outcomes", cluster: cluster.number }) }, numberedName(cluster)),
     ...[cluster.size, cluster.reviewed, cluster.rejected].map((count) => number(count)),

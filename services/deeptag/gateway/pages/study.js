@@ -100,7 +100,10 @@ function rejections(view) {
     whole: Math.max(0.1, Math.ceil(10 * Math.max(...rates)) / 10),
     best: view.fewest_rejections,
     praise: "Fewest rejections",
-    more: { Reviewed: ({ reviewed, size }) => `${number(reviewed)} of ${number(size)}`, Rejected: ({ rejected }) => number(rejected) },
+    more: {
+      Reviewed: ({ reviewed, size, disputed }) => [`${number(reviewed)} of ${number(size)}`, disputed > 0 && h("span.warn", `, ${number(disputed)} to settle`)],
+      Rejected: ({ rejected }) => number(rejected),
+    },
   });
   return section("Rejections", "The share of reviewed images that was rejected, over each solution's clusters. Only a wholly reviewed solution can have the fewest.", figures);
 }

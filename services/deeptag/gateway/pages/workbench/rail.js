@@ -4,7 +4,7 @@ import { fill, h } from "../shared/dom.js";
 import { counted, number } from "../shared/format.js";
 import { icon } from "../shared/icons.js";
 import { picture, shares } from "./parts.js";
-import { clusterName } from "./words.js";
+import { numberedName } from "./words.js";
 
 /** { element, update(current) } */
 export function clusterRail(page, clusters, central, choose) {
@@ -28,8 +28,8 @@ export function clusterRail(page, clusters, central, choose) {
     const left = unreviewed && unreviewed < size ? `${number(unreviewed)} left of ${number(size)}` : counted(size, "image");
     fill(
       row.lastChild,
-      h("span.name", { dir: "auto" }, clusterName(cluster)),
-      h("span.count", cluster.name && `Cluster ${cluster.number} · `, left, !unreviewed && [icon("check"), h("span.unseen", "reviewed")]),
+      h("span.name", { dir: "auto" }, numberedName(cluster)),
+      h("span.count", left, !unreviewed && [icon("check"), h("span.unseen", "reviewed")]),
       shares(size, { accepted, rejected, disputed }),
     );
   }
