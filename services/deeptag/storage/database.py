@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from deeptag.core.errors import Unavailable
 from deeptag.storage.migrations import upgrade
+from deeptag.storage.statements import driver_cursor
 
 
 class Database(Protocol):
@@ -62,7 +63,8 @@ class SqliteDatabase:
     def read(self) -> Iterator[sa.Connection]:
         try:
             with self._readers.connect() as connection:
-                connection.exec_driver_sql("BEGIN")
+                with driver_cursor(connection) as cursor:
+                    cursor.execute("BEGIN")
                 yield connection
         except sa.exc.OperationalError as error:
             raise Unavailable(f"the catalogue cannot be read: {error.orig}") from error

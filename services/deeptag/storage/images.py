@@ -14,6 +14,7 @@ from deeptag.core.filters import Filter
 from deeptag.core.images import Image, Picture
 from deeptag.storage import filtering, tags
 from deeptag.storage.catalogue import View, for_each_scope
+from deeptag.storage.prepared import Prepared, as_list, listed
 from deeptag.storage.statements import batches, cursor_numbers, json_list, page_of
 from deeptag.storage.tables import deleted_sources, image_objects, images, pictures
 
@@ -31,6 +32,12 @@ _IMAGES = sa.select(
     _OBJECTS.scalar_subquery().label("objects"),
 ).select_from(CURRENT)
 _BY_IDS = for_each_scope(_IMAGES.where(images.c.id.in_(sa.bindparam("ids", expanding=True))))
+_ANY_BY_IDS = {
+    sees_restricted: Prepared(query)
+    for sees_restricted, query in for_each_scope(
+        _IMAGES.where(images.c.id.op("IN", is_comparison=True)(listed(sa.bindparam("ids", type_=sa.Text))))
+    ).items()
+}
 
 
 @dataclass(frozen=True)
@@ -93,9 +100,11 @@ def by_ids(view: View, image_ids: Iterable[int], wanted: Filter | None = None) -
 
 def fields_by_id(view: View, image_ids: Iterable[int], wanted: Filter | None) -> dict[int, dict[str, Any]]:
     """The same, for a caller that makes a record with more fields."""
-    query = _BY_IDS[view.scope.sees_restricted]
-    if wanted is not None:
-        query = query.where(filtering.matching(view, wanted, few=True))
+    if wanted is None:
+        prepared = _ANY_BY_IDS[view.scope.sees_restricted]
+        rows = prepared.rows(view.connection, ids=as_list(list(image_ids)), collection=view.id)
+        return {row["id"]: _completed(row) for row in rows}
+    query = _BY_IDS[view.scope.sees_restricted].where(filtering.matching(view, wanted, few=True))
     found = (_described(view, query, ids=batch, collection=view.id) for batch in batches(image_ids))
     return {fields["id"]: fields for batch in found for fields in batch}
 
@@ -188,7 +197,10 @@ def ids_by_filename(view: View, filenames: Iterable[str]) -> dict[str, list[int]
 def _described(view: View, query: sa.Select[*tuple[Any, ...]], **parameters: Any) -> list[dict[str, Any]]:
     result = view.connection.execute(query, parameters)
     names = list(result.keys())
-    found = (dict(zip(names, row, strict=True)) for row in result)
-    return [
-        row | {"tags": tags.from_json(row["tags"]), "objects": sorted(row["objects"] or ())} for row in found
-    ]
+    return [_completed(dict(zip(names, row, strict=True))) for row in result.all()]
+
+
+def _completed(row: dict[str, Any]) -> dict[str, Any]:
+    row["tags"] = tags.from_json(row["tags"]) if row["tags"] else []
+    row["objects"] = sorted(row["objects"] or ())
+    return row

@@ -3,6 +3,7 @@
 import importlib
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
@@ -64,7 +65,7 @@ def insert_columns(
 ) -> None:
     """`columns` have a value for each row, and `constants` one for all."""
     if not (count := len(next(iter(columns.values())))):
-        return None
+        return
     values = [_for_driver(connection, table.c[name], column) for name, column in columns.items()]
     values += [_for_driver(connection, table.c[name], [value]) * count for name, value in constants.items()]
     quote = connection.dialect.identifier_preparer.quote
@@ -86,12 +87,18 @@ def _for_driver(connection: sa.Connection, column: sa.Column[Any], values: Seque
 
 
 def _copy(connection: sa.Connection, target: str, rows: Iterable[Sequence[Any]]) -> None:
-    driver: Any = connection.connection.driver_connection
+    with driver_cursor(connection) as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+        for row in rows:
+            copy.write_row(row)
+
+
+@contextmanager
+def driver_cursor(connection: sa.Connection) -> Iterator[Any]:
+    """In the connection's transaction, and failing with SQLAlchemy's errors."""
     failure = connection.dialect.loaded_dbapi.Error
     try:
-        with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
-            for row in rows:
-                copy.write_row(row)
+        with closing(connection.connection.cursor()) as cursor:
+            yield cursor
     except failure as error:
         raise sa.exc.DBAPIError.instance(None, None, error, failure) from error
 

@@ -15,7 +15,7 @@ from deeptag.search.large.probing import Effort, Probe, Selection
 from deeptag.search.large.recall import measured_effort
 from deeptag.search.large.rows import Rows
 
-MAGIC = b"DeepTag large 1\n"
+MAGIC = b"DeepTag large 2\n"
 
 # Scoring so many takes about a third of a millisecond.
 _NUMBERS_WORTH_A_SCAN = 750_000
@@ -69,17 +69,17 @@ class LargeIndex:
     def read(cls, file: BinaryIO, scratch: Path) -> "LargeIndex":
         """From after the `MAGIC`. The rows stay in the file."""
         tuned = None
-        if numbers := np.load(file).tolist():
-            measured_at, *effort = numbers
-            tuned = _Tuned(Partition.read(file), Effort(*effort) if effort else None, measured_at)
+        if measured_at := int(np.load(file)):
+            effort = np.load(file)
+            tuned = _Tuned(Partition.read(file), Effort(*effort) if len(effort) else None, measured_at)
         return cls(Rows.read(file, scratch), tuned)
 
     def write(self, file: BinaryIO) -> None:
         tuned = self._tuned
         file.write(MAGIC)
-        effort = astuple(tuned.effort) if tuned and tuned.effort else ()
-        np.save(file, np.array([tuned.measured_at, *effort] if tuned else [], np.int64))
+        np.save(file, np.array(tuned.measured_at if tuned else 0))
         if tuned:
+            np.save(file, np.array(astuple(tuned.effort) if tuned.effort else ()))
             tuned.partition.write(file)
         self._rows.write(file)
 

@@ -98,14 +98,15 @@ class Partition:
 
     def likeliest(
         self, rotated: Vectors, cells: Ids, squared_distances: Vectors, count: int, selector: Any
-    ) -> tuple[Ids, float]:
-        """Up to `count` rows of those cells, and the estimated cosine that no other row there exceeds."""
+    ) -> tuple[Ids, Vectors]:
+        """Up to `count` rows of those cells with their estimated cosines, best first."""
         estimates, rows = np.empty(count, np.float32), np.empty(count, np.int64)
         options = faiss.SearchParametersIVF()
         options.nprobe, options.sel = len(cells), selector
         pointers = map(faiss.swig_ptr, (cells, squared_distances, estimates, rows))
         self.codes.search_preassigned_c(1, faiss.swig_ptr(rotated), count, *pointers, False, options)
-        return (rows[rows >= 0], -math.inf) if rows[-1] < 0 else (rows, 1 - float(estimates[-1]) / 2)
+        found = rows >= 0
+        return rows[found], 1 - estimates[found] / 2
 
     @cached_property
     def _bits(self) -> int:

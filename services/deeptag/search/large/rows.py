@@ -129,7 +129,7 @@ class Rows:
             np.vecdot(self._integers(some).astype(np.float32), query)
             for some in blocks(rows, _NUMBERS_AT_ONCE // len(query) + 1)
         ]
-        return np.concatenate(sums) * self.scales[rows] if sums else np.empty(0, np.float32)
+        return np.concatenate(sums) * self.scales[rows]
 
     def scan(self, queries: Vectors, k: int, rows: Ids) -> tuple[Vectors, Ids]:
         """The cosines and rows of each query's `k` best, in no order."""
@@ -137,10 +137,8 @@ class Rows:
         alone = len(queries) == 1
         for some in blocks(rows, _ROWS_RANKED_AT_ONCE if alone else _ROWS_RANKED_AT_ONCE // 4):
             more = self.cosines(queries[0], some)[None] if alone else queries @ self.vectors(some).T
-            cosines, best = np.hstack([cosines, more]), np.hstack([best, np.broadcast_to(some, more.shape)])
-            if cosines.shape[1] > k:
-                kept = np.argpartition(cosines, -k)[:, -k:]
-                cosines, best = np.take_along_axis(cosines, kept, 1), np.take_along_axis(best, kept, 1)
+            more, among = best_of(more, np.broadcast_to(some, more.shape), k)
+            cosines, best = best_of(np.hstack([cosines, more]), np.hstack([best, among]), k)
         return cosines, best
 
     def _integers(self, rows: Ids) -> Integers:
@@ -154,6 +152,13 @@ class Rows:
     @cached_property
     def _by_image(self) -> Ids:
         return np.argsort(self.image_ids, kind="stable")
+
+
+def best_of(cosines: Vectors, rows: Ids, k: int) -> tuple[Vectors, Ids]:
+    if cosines.shape[1] <= k:
+        return cosines, rows
+    kept = np.argpartition(cosines, -k)[:, -k:]
+    return np.take_along_axis(cosines, kept, 1), np.take_along_axis(rows, kept, 1)
 
 
 def blocks(rows: Ids, size: int) -> Iterator[Ids]:
