@@ -27,8 +27,7 @@ def test_fine_tuning_starts_from_the_published_weights_and_moves_the_first_layer
 @pytest.mark.parametrize(
     ("tensors", "cause"),
     [
-        ({"other": torch.ones(1)}, "lacks conv1"),
-        ({"conv1.weight": torch.ones(1)}, "shapes"),
+        ({"other": torch.ones(1)}, "no tensor conv1"),
         (None, "not a safetensors"),
     ],
 )

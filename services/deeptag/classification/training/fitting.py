@@ -26,7 +26,6 @@ from deeptag.core.recipes import ClusterRecipe, EpochScores
 
 
 def advance(task: Task, folder: Path, seconds: float) -> Progress:
-    deadline = time.monotonic() + seconds
     torch.set_num_threads(task.threads)
     course, digest = _course(task), task_digest(task)
     state = Checkpoint.load(folder)
@@ -34,8 +33,12 @@ def advance(task: Task, folder: Path, seconds: float) -> Progress:
         state = Checkpoint(digest)
     share_of_epoch = 0.0
     if not state.finished:
+        deadline = None
         while True:
-            share_of_epoch = _Trial(task, course, state, folder).run_until(deadline)
+            trial = _Trial(task, course, state, folder)
+            # Loading a large network takes seconds, which must not use up the call.
+            deadline = deadline or time.monotonic() + seconds
+            share_of_epoch = trial.run_until(deadline)
             if state.finished or time.monotonic() >= deadline:
                 break
         if state.finished and state.kept is None:

@@ -12,7 +12,7 @@ from deeptag.backbones.registry import Preprocessing
 from deeptag.classification.training.hardware import DEVICE
 from deeptag.classification.training.pretrained import PRETRAINED, starting_weights
 from deeptag.classification.training.small_networks import small_alexnet, small_resnet
-from deeptag.core.errors import WeightsUnavailable
+from deeptag.core.errors import InvalidInput, WeightsUnavailable
 from deeptag.core.recipes import Recipe
 
 _SMALL = {"small_alexnet": small_alexnet, "small_resnet": small_resnet}
@@ -58,21 +58,19 @@ def _load(body: nn.Module, path: Path, name: str) -> None:
     """timm's own loader passes over missing tensors once the classifier is replaced, and leaves them random."""
     from timm.layers import resample_abs_pos_embed
 
+    from deeptag.backbones.export.timm_models import load_exactly
+
     try:
         tensors = load_file(path)
         if hasattr(body, "pos_embed") and "pos_embed" in tensors:
             tensors["pos_embed"] = resample_abs_pos_embed(tensors["pos_embed"], body.patch_embed.grid_size)
-        missing = body.load_state_dict(tensors, strict=False).missing_keys
-        cause = f"it lacks {missing[0]}" if missing else None
-    except SafetensorError:
-        cause = "it is not a safetensors file"
-    except RuntimeError:
-        cause = "its tensors have other shapes"
-    if cause:
+        load_exactly(body, name, tensors)
+    except (InvalidInput, SafetensorError, RuntimeError) as error:
+        cause = "it is not a safetensors file" if isinstance(error, SafetensorError) else error
         raise WeightsUnavailable(
-            f"{path} does not hold the weights of {name}: {cause}. "
+            f"{path} cannot be used: {cause}. "
             f"Replace it with model.safetensors from https://huggingface.co/{PRETRAINED[name].repo}."
-        )
+        ) from None
 
 
 def _head(recipe: Recipe, width: int, outputs: int) -> nn.Sequential:

@@ -15,7 +15,7 @@ def _timm(tagged: str, dimension: int, sha256: str, preprocessing: Preprocessing
 
 
 _SOURCES = (
-    _timm("resnetv2_50.a1h_in1k", 2048, "", _CENTRED),
+    _timm("resnetv2_50.a1h_in1k", 2048, "", _CENTRED),  # No hash is recorded, so none is checked.
     _timm(
         "resnet18.a1_in1k",
         512,
