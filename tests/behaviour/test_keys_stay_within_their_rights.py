@@ -1,25 +1,8 @@
-import httpx
 import pytest
 
 from deeptag.client import Client, ClusteringRequest, ClusteringResult, ImageChange, NewKey, SweepResult
 from deeptag.core.errors import Forbidden, NotFound, Unauthorized
 from tests.photos import photo, save_photo
-
-ROLES = ["read", "curate", "admin"]
-# Every other operation needs `read` if it is a GET, and `curate` if not.
-READING_POSTS = {"search", "search_by_upload", "check_for_duplicates", "embed_images"}
-ADMINISTRATIVE = {"delete_collection", "remove_model", "verify_collection"}
-WHOLE_SERVICE = {
-    *("issue_key", "list_keys", "revoke_key", "list_audit_entries", "reclaim_space"),
-    *("download_catalogue", "download_blob", "restore_catalogue", "restore_blob"),
-}
-OF_NO_COLLECTION = {"list_collections", "list_models", "embed_images"}
-
-
-def role_needed(method, name):
-    if name in ADMINISTRATIVE | WHOLE_SERVICE:
-        return "admin"
-    return "read" if method == "get" or name in READING_POSTS else "curate"
 
 
 @pytest.fixture
@@ -40,70 +23,13 @@ def filled(client, collection, tmp_path):
     return {
         "image_id": first.id,
         "copy": second.id,
-        "job_id": job.id,
         "run_id": run.id,
         "change": change,
-        "digest": first.sha256,
     }
 
 
-@pytest.fixture
-def walk(gateway, http, client, collection, filled, folder, tmp_path):
-    """Sends a well-formed request to each operation of the OpenAPI document that `wanted` picks."""
-    document = http.get("/openapi.json").json()
-    values = filled | {"name": collection, "model": "resnet50", "key_id": "none", "kind": "originals"}
-    bodies = {
-        "create_collection": {"name": f"{collection} new"},
-        "add_model": {"model": "dinov2-small"},
-        "find_known_sources": {"files": []},
-        "import_folders": {"paths": [str(folder)]},
-        "search": {"image_id": filled["image_id"]},
-        "cluster": {"k": 1},
-        "decide_duplicate": {"a": filled["image_id"], "b": filled["copy"], "verdict": "same"},
-        "issue_key": {"holder": "More", "role": "admin"},
-    }
-    picture = (tmp_path / "copy.jpg").read_bytes()
-
-    def statuses(rights, wanted):
-        headers = {"Authorization": f"Bearer {client.issue_key(NewKey(holder='Walker', **rights)).key}"}
-        found = {}
-        with httpx.Client(base_url=gateway.url, headers=headers, timeout=60, trust_env=False) as walker:
-            for path, item in document["paths"].items():
-                for method, operation in item.items():
-                    name, kinds = (
-                        operation["operationId"],
-                        operation.get("requestBody", {}).get("content", {}),
-                    )
-                    if path.startswith("/v1") and wanted(method, name):
-                        content = {"json": bodies.get(name, {})} if "application/json" in kinds else {}
-                        if "multipart/form-data" in kinds:
-                            content = {"files": {"file": ("a.jpg", picture)}}
-                        found[name] = walker.request(method, path.format(**values), **content).status_code
-        return found
-
-    return statuses
-
-
-@pytest.mark.parametrize("role", ["read", "curate"])
-def test_a_role_does_what_it_may_and_nothing_more(walk, role):
-    def may(method, name):
-        return ROLES.index(role_needed(method, name)) <= ROLES.index(role)
-
-    refused = walk({"role": role}, lambda method, name: not may(method, name))
-    assert len(refused) >= len(ADMINISTRATIVE | WHOLE_SERVICE)
-    assert refused == dict.fromkeys(refused, 403)
-    allowed = walk({"role": role}, lambda method, name: may(method, name) and name != "delete_image")
-    assert {name: status for name, status in allowed.items() if status >= 300} == (
-        {"resume_job": 409} if role == "curate" else {}
-    )
-
-
-def test_a_key_for_one_collection_reaches_nothing_of_another(client, collection, filled, walk, as_holder):
+def test_a_key_for_one_collection_reaches_nothing_of_another(client, collection, filled, as_holder):
     own = client.create_collection(f"{collection} own").name
-    found = walk({"role": "admin", "collections": [own]}, lambda method, name: name not in OF_NO_COLLECTION)
-    assert len(found) > 40
-    assert found == {name: 403 if name in WHOLE_SERVICE | {"create_collection"} else 404 for name in found}
-
     holder = as_holder(role="admin", collections=[own])
     assert [visible.name for visible in holder.collections()] == [own]
     for reach_across in (

@@ -21,7 +21,7 @@ from deeptag.ingestion.import_sources import ImportSources
 from deeptag.ingestion.vector_file import VectorFile, open_vector_file
 from deeptag.jobs.embedding import FileEmbedder, naming
 from deeptag.jobs.running import RunningJob
-from deeptag.storage import bare_images, images, spaces, vectors
+from deeptag.storage import bare_images, images, models, spaces, vectors
 from deeptag.storage.blobs import BlobStore
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.spaces import Space
@@ -77,6 +77,8 @@ class VectorLoader:
         ):
             with job.view() as view:
                 name = request.model or file.model or spaces.spaces_of(view)[0].model
+                if all(space.model != name for space in spaces.spaces_of(view)):
+                    models.require_usable(view.connection, view.scope, name)
             model = self._embedder.prepare(name, view.precision)
             _check_fits(file, model)
             with job.edit() as edit:
