@@ -19,6 +19,7 @@ images\\south\\1.JPG;Nakprok;008;1;0;0;44,5;40;440;400;File:B.jpg;;CC BY
 2.jpg;Nakprok;009;1;400;0;200;40;;;;;
 2.jpg;Nakprok;009;1;left;0;200;40;;;;;
 3.jpg;Nakprok;009;1;;;;;;;;;
+2.jpg;Nakprok;009;1;0;0;1.100;40;2.200;2.000;;;
 """
 
 
@@ -52,8 +53,15 @@ def test_the_pang_layout_needs_no_mapping(client, collection, folder, import_fol
     result = sheet(PANG)
     assert result.model_copy(update={"dry_run": True, "change": None}) == rehearsed
 
-    assert (result.rows, result.images, result.boxes, result.failed_rows) == (7, 2, 2, 5)
-    causes = {6: "could mean 2 images", 7: "another shape", 8: "not inside", 9: "box_x", 10: "no image has"}
+    assert (result.rows, result.images, result.boxes, result.failed_rows) == (8, 2, 2, 6)
+    causes = {
+        6: "could mean 2 images",
+        7: "another shape",
+        8: "not inside",
+        9: "box_x",
+        10: "no image has",
+        11: "thousands",
+    }
     assert {row: cause in errors_of(result)[row] for row, cause in causes.items()} == dict.fromkeys(
         causes, True
     )

@@ -11,13 +11,22 @@ from deeptag.storage.images import StoredPicture
 # Annotation tools let a box stray a little past the edge, and resizing rounds each side.
 _SLACK = 0.02
 # A comma may be a decimal mark, except where it could as well separate thousands.
-_NUMBER = re.compile(r"(?![-+]?[1-9]\d{0,2},\d{3}$)[-+]?(\d{1,9}([.,]\d*)?|[.,]\d+)(e-\d+)?", re.ASCII | re.I)
+_NUMBER = re.compile(
+    r"(?![-+]?[1-9]\d{0,2},\d{3}$)[-+]?(\d{1,9}([.,]\d*)?|[.,]\d+)(e[-+]?\d\d?)?", re.ASCII | re.I
+)
+_THOUSANDS = re.compile(r"[1-9]\.\d{3}")
 
 
 def numbers_of(said: Mapping[str, str]) -> tuple[list[float], list[float]] | None:
     """The box's left, top, right and bottom, and the size that they refer to if the row gives it."""
     if not any(name in said for name in (*CORNER, *SIDES, *FAR_CORNER)):
         return None
+    cells = [said[name] for name in (*CORNER, *SIDES, *FAR_CORNER, *FRAME) if name in said]
+    pointed = [cell for cell in cells if "." in cell]
+    if pointed and all(map(_THOUSANDS.fullmatch, pointed)):
+        raise InvalidInput(
+            f"'{pointed[0]}' could be a decimal or thousands; write thousands without a separator"
+        )
     by_corners = any(name in said for name in FAR_CORNER)
     left, top, across, down = _numbers(said, (*CORNER, *(FAR_CORNER if by_corners else SIDES)))
     edges = [left, top, across, down] if by_corners else [left, top, left + across, top + down]
