@@ -2,6 +2,8 @@
 
 from html.parser import HTMLParser
 
+from deeptag.core.fields import composed
+
 _LONGEST = 4000
 
 
@@ -21,7 +23,7 @@ class _Words(HTMLParser):
 
 def tidied(text: str) -> str:
     """Short enough, and clean enough, for an image's metadata."""
-    return " ".join(text[:_LONGEST].replace("\x00", "").split())
+    return composed(" ".join(text[:_LONGEST].replace("\x00", "").split()))
 
 
 def words_in(html: str) -> str:
