@@ -24,7 +24,7 @@ export function judgingBar(page, view) {
   };
 
   async function undo() {
-    const step = await view.verdicts.undo();
+    const step = view.verdicts.undo();
     fill(said, step ? "Undone." : "Nothing to undo.");
     if (step) await view.reveal(step);
   }

@@ -6,7 +6,8 @@ import { mapThumbnails } from "./map-thumbnails.js";
 
 const EXTENT = 65535;
 const [LEAST_ZOOM, MOST_ZOOM] = [0.6, 400];
-const MARGIN = 56;
+// Across and down. The tools lie over the foot.
+const MARGINS = [56, 104];
 const [SMALLEST_DRAG, LASSO_STEP, REACH] = [5, 14, 12];
 const AT_REST_MS = 200;
 
@@ -47,7 +48,7 @@ export class MapCanvas {
   get view() {
     const { clientWidth: width, clientHeight: height } = this.element;
     const { x, y, zoom } = this.place;
-    const fitting = [width, height].map((length, axis) => Math.max(1, length - 2 * MARGIN) / Math.max(EXTENT / 10, this.bounds[axis][1] - this.bounds[axis][0]));
+    const fitting = [width, height].map((length, axis) => Math.max(1, length - 2 * MARGINS[axis]) / Math.max(EXTENT / 10, this.bounds[axis][1] - this.bounds[axis][0]));
     const scale = zoom * Math.min(...fitting);
     return { width, height, zoom, scale, left: x - width / 2 / scale, top: y - height / 2 / scale };
   }

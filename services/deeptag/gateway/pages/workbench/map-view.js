@@ -12,7 +12,7 @@ const [ZOOM_STEP, PAN_STEP] = [1.5, 90];
 const GOLDEN_ANGLE = 137.5;
 const PANS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-const clusterColour = (number) => (number <= 6 ? seriesColour(number - 1) : `hsl(${(number * GOLDEN_ANGLE) % 360} 58% ${number % 2 ? 62 : 50}%)`);
+const clusterColour = (number) => (number <= 6 ? seriesColour(number - 1) : `hsl(${(number * GOLDEN_ANGLE) % 360} 42% ${number % 2 ? 62 : 52}%)`);
 
 function numbersIn(page, name) {
   const numbers = page.query.get(name)?.split("_").map(Number) ?? [];

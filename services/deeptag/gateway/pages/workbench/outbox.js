@@ -18,11 +18,11 @@ addEventListener("beforeunload", (event) => unsent && event.preventDefault());
 /** Resolves when everything that was sent before has been answered. Reads wait for it, or they would show the past. */
 export const allSent = () => last;
 
-/** Posts to a route under /v1. Resolves with the answer, or with null if the server refused. */
+/** Posts a body, or a promise of one, to a route under /v1. Resolves with the answer, or with null if the server refused. */
 export function send(path, body) {
   unsent++;
   if (!waiting.hidden) tellWaiting();
-  last = last.then(() => persist(path, body)).finally(() => {
+  last = last.then(async () => persist(path, await body)).finally(() => {
     unsent--;
     waiting.hidden = true;
   });

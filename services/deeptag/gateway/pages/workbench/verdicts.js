@@ -41,26 +41,27 @@ export class Verdicts {
   acceptRest(cluster) {
     const loaded = [...this.#members.values()].filter((member) => member.cluster === cluster.number && member.outcome === "unreviewed");
     const count = cluster.unreviewed;
-    const answer = this.#send({ accept_rest_of: cluster.number });
+    const swept = new Set(loaded.map(({ id }) => id));
+    const answered = this.#send({ accept_rest_of: cluster.number }).then((answer) => answer?.accepted.forEach((id) => swept.add(id)));
     const shift = (members, outcome, accepted) => {
       for (const member of members) member.outcome = outcome;
       Object.assign(cluster, { accepted: cluster.accepted + accepted, unreviewed: cluster.unreviewed - accepted });
       this.#sweeps++;
       this.onChange();
     };
-    const undo = async () => {
-      const clear = [...new Set([...loaded.map(({ id }) => id), ...((await answer)?.accepted ?? [])])];
-      this.#send({ clear });
-      shift(clear.map((id) => this.#members.get(id)).filter(Boolean), "unreviewed", -count);
+    const undo = () => {
+      // It takes its place in the outbox now, ahead of any later verdict, although the ids may still be awaited.
+      this.#send(answered.then(() => ({ clear: [...swept] })));
+      shift([...this.#members.values()].filter(({ id }) => swept.has(id)), "unreviewed", -count);
     };
     this.#undoable.push({ undo, cluster: cluster.number, members: loaded });
     shift(loaded, "accepted", count);
   }
 
-  /** Resolves with the step that was taken back: { cluster, members }. */
-  async undo() {
+  /** Returns the step that was taken back: { cluster, members }. */
+  undo() {
     const step = this.#undoable.pop();
-    await step?.undo();
+    step?.undo();
     return step;
   }
 
@@ -77,7 +78,8 @@ export class Verdicts {
   }
 
   async #send(verdicts) {
-    const answer = await send(`${this.path}/verdicts`, { ...this.pass, ...verdicts });
+    const signed = Promise.resolve(verdicts).then((given) => ({ ...this.pass, ...given }));
+    const answer = await send(`${this.path}/verdicts`, signed);
     // After a refusal the page must show what the server has, not what was meant.
     if (!answer) this.page.reload();
     return answer;
