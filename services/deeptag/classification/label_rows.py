@@ -67,5 +67,7 @@ class _Finder:
 
 def _parts(path: str) -> tuple[str, ...]:
     return tuple(
-        part for part in composed(path).casefold().replace("\\", "/").split("/") if part not in ("", ".")
+        part
+        for part in " ".join(composed(path).casefold().split()).replace("\\", "/").split("/")
+        if part not in ("", ".")
     )

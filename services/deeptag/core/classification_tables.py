@@ -68,7 +68,7 @@ def _rows(
         if "filename" in image and not re.fullmatch("[1-9][0-9]{0,14}", image.get("image_id", "")):
             image.pop("image_id", None)
         try:
-            for text in filter(None, map(str.strip, row.cells[label].split(";"))):
+            for text in filter(None, (" ".join(part.split()) for part in row.cells[label].split(";"))):
                 yield LabelRow.model_validate(image | {"label": text, "fields": fields})
         except ValidationError as error:
             raise InvalidInput(f"{name}: row {row.number}: {explained(error.errors())}") from None
