@@ -19,5 +19,8 @@ def usable(vectors: Vectors) -> NDArray[np.bool_]:
 
 
 def unit(vectors: Vectors) -> Vectors:
+    measured = lengths(vectors)[..., None]
+    if 0 < measured.min(initial=1) <= measured.max(initial=1) < np.inf:
+        return (vectors / measured).astype(np.float32)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.nan_to_num(vectors / lengths(vectors)[..., None], copy=False).astype(np.float32)
+        return np.nan_to_num(vectors / measured, copy=False).astype(np.float32)

@@ -16,7 +16,8 @@ from deeptag.core.scope import Role, Scope
 from deeptag.storage import audit
 from deeptag.storage.database import Database
 from deeptag.storage.migrations import is_current
-from deeptag.storage.statements import insert_all, json_list
+from deeptag.storage.prepared import Prepared
+from deeptag.storage.statements import insert_columns, json_list
 from deeptag.storage.tables import changes, collections, images, jobs, spaces
 
 ChangeKind = Literal["embedded", "edited", "deleted", "fingerprinted", "restricted", "deleted-restricted"]
@@ -27,8 +28,8 @@ _BY_KEY = {
     for kind, column in ((str, collections.c.name), (int, collections.c.id))
 }
 _SPACES = sa.select(json_list(*spaces.c)).where(spaces.c.collection_id == collections.c.id).scalar_subquery()
-_FIND = {kind: query.add_columns(_SPACES.label("space_rows")) for kind, query in _BY_KEY.items()}
-_LOCK = {kind: query.with_for_update(key_share=True) for kind, query in _BY_KEY.items()}
+_FIND = {kind: Prepared(query.add_columns(_SPACES.label("space_rows"))) for kind, query in _BY_KEY.items()}
+_LOCK = {kind: Prepared(query.with_for_update(key_share=True)) for kind, query in _BY_KEY.items()}
 
 
 @dataclass
@@ -79,11 +80,11 @@ class Edit(View):
     def note(self, kind: ChangeKind, image_ids: Iterable[int]) -> None:
         fresh = {(image_id, kind) for image_id in image_ids} - self.noted
         self.noted |= fresh
-        rows = [
-            {"collection_id": self.id, "number": self.change, "image_id": image_id, "kind": kind}
-            for image_id, _ in sorted(fresh)
-        ]
-        insert_all(self.connection, changes, rows)
+        if fresh:
+            columns = {"image_id": sorted(image_id for image_id, _ in fresh)}
+            insert_columns(
+                self.connection, changes, columns, collection_id=self.id, number=self.change, kind=kind
+            )
 
 
 class Catalogue:
@@ -94,14 +95,12 @@ class Catalogue:
     def view(self, scope: Scope, collection: str | int, role: Role = "read") -> Iterator[View]:
         """By name for a caller; by id for a job, which must not outlive its collection into a namesake."""
         with self.database.read() as connection:
-            yield View(connection, scope, **_collection(connection, scope, collection, role)._mapping)
+            yield View(connection, scope, **_collection(connection, scope, collection, role))
 
     @contextmanager
     def edit(self, scope: Scope, collection: str | int, role: Role = "curate") -> Iterator[Edit]:
         with self.database.write() as connection:
-            edit = Edit(
-                connection, scope, **_collection(connection, scope, collection, role, lock=True)._mapping
-            )
+            edit = Edit(connection, scope, **_collection(connection, scope, collection, role, lock=True))
             yield edit
             # A reader's edit only fills a cache.
             if role != "read":
@@ -148,19 +147,17 @@ def sibling(view: View, collection: str | int | None) -> View:
     """Another collection, in the same transaction and for the same caller; with None, the same one."""
     if collection is None:
         return view
-    return View(
-        view.connection, view.scope, **_collection(view.connection, view.scope, collection, "read")._mapping
-    )
+    return View(view.connection, view.scope, **_collection(view.connection, view.scope, collection, "read"))
 
 
 def _collection(
     connection: sa.Connection, scope: Scope, key: str | int, role: Role, *, lock: bool = False
-) -> sa.Row[*tuple[object, ...]]:
+) -> dict[str, Any]:
     scope.require(role)
     named = isinstance(key, str)
     query = (_LOCK if lock else _FIND)[type(key)]
-    row = connection.execute(query, {"key": composed(key) if isinstance(key, str) else key}).first()
+    rows = query.rows(connection, key=composed(key) if isinstance(key, str) else key)
     # Outside the caller's scope looks the same as absent, so that names do not leak.
-    if row is None or not (scope.collections is None or row.name in scope.collections):
+    if not rows or not (scope.collections is None or rows[0]["name"] in scope.collections):
         raise NotFound(f"there is no collection named '{key}'" if named else "the collection was deleted")
-    return row
+    return rows[0]

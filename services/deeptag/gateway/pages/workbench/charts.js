@@ -22,8 +22,8 @@ function ticksFor(values, smallestStep = 0) {
 
 const scale = (ticks, from, to) => (value) => from + ((to - from) * (value - ticks[0])) / (ticks.at(-1) - ticks[0]);
 
-/** `series` are { name, at, points: [{ k, value, marked }] }, where `at` picks the colour. `baseline` is always on the axis. */
-export function chartOverK(label, series, { format, baseline = [] }) {
+/** `series` are { name, at, points: [{ k, value, marked }] }, where `at` picks the colour. `baseline` is always on the axis. `across` names another count than K. */
+export function chartOverK(label, series, { format, baseline = [], across }) {
   const points = series.flatMap((one) => one.points);
   const [ks, values] = [ticksFor(points.map(({ k }) => k), 1), ticksFor([...baseline, ...points.map(({ value }) => value)])];
   const [x, y] = [scale(ks, PLOT.left, PLOT.right), scale(values, PLOT.bottom, PLOT.top)];
@@ -32,7 +32,7 @@ export function chartOverK(label, series, { format, baseline = [] }) {
       "g.series",
       { style: { color: seriesColour(at) } },
       svg("polyline", { points: own.map(({ k, value }) => `${x(k)},${y(value)}`).join(" "), "stroke-dasharray": DASHES[Math.floor(at / COLOURS) % DASHES.length] }),
-      own.map(({ k, value, marked }) => svg(marked ? "circle.marked" : "circle", { cx: x(k), cy: y(value), r: marked ? 5.5 : 2.5 }, svg("title", `${name}, K = ${k}: ${format(value)}`))),
+      own.map(({ k, value, marked }) => svg(marked ? "circle.marked" : "circle", { cx: x(k), cy: y(value), r: marked ? 5.5 : 2.5 }, svg("title", `${name}, ${across ?? "K ="} ${k}: ${format(value)}`))),
     );
   return svg(
     "svg.k-chart",
@@ -42,7 +42,7 @@ export function chartOverK(label, series, { format, baseline = [] }) {
       svg("text", { x: PLOT.left - 8, y: y(value) + 4, "text-anchor": "end" }, format(value)),
     ]),
     ks.map((k) => svg("text", { x: x(k), y: PLOT.bottom + 18, "text-anchor": "middle" }, String(k))),
-    svg("text", { x: (PLOT.left + PLOT.right) / 2, y: HEIGHT - 4, "text-anchor": "middle" }, "Number of clusters, K"),
+    svg("text", { x: (PLOT.left + PLOT.right) / 2, y: HEIGHT - 4, "text-anchor": "middle" }, across ?? "Number of clusters, K"),
     series.map(line),
   );
 }
