@@ -64,10 +64,11 @@ def search(
         for image_id in image_ids
     ]
 
+    unverified: dict[str, Any] = options | {"verify": False}  # A phrase has no pixels to match.
     results += [
         _Result(
             filename=phrase,
-            hits=client.search(collection, text=phrase, filter=wanted, **options | {"verify": False}).hits,
+            hits=client.search(collection, text=phrase, filter=wanted, **unverified).hits,
         )
         for phrase in phrases
     ]

@@ -1,5 +1,6 @@
 """The services' way to turn a file, a picture or a phrase into vectors, in a worker."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
@@ -31,9 +32,14 @@ FILE_FAULTS = (UnreadableImage, TooLarge, InvalidInput, Conflict)
 _REMEMBERED_PHRASES = 4096
 
 
+def in_words(label: str) -> str:
+    """Labels often come from folders, with names like `bell_tower` and `dome(inner)`."""
+    return " ".join(re.sub(r"[_()\[\]]", " ", label).split())
+
+
 def caption(label: str) -> str:
     """A label as the sentence that a text tower tells pictures apart by."""
-    return f"this is a photo of {label.replace('_', ' ')}."
+    return f"a photo of a {in_words(label)}"
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from deeptag.core.arrays import Vectors
-from deeptag.core.geometry import unit
+from deeptag.core.geometry import unit, usable
 from deeptag.core.search import ClusterNames, NameOptions, NameSuggestion
 from deeptag.core.tags import SEPARATOR
 from deeptag.storage import runs, vectors
@@ -62,7 +62,7 @@ def cluster_means(view: View, space: Space, run_id: int) -> Vectors:
 def ranked(means: Vectors, terms: list[Term], phrases: Vectors, options: NameOptions) -> list[ClusterNames]:
     """A word that suits every cluster, such as "photograph", suits none better than the rest and drops out."""
     fits = means @ unit(phrases).T
-    filled = means.any(axis=1)
+    filled = usable(means)
     others = (fits.sum(axis=0) - fits) / max(filled.sum() - 1, 1)
     scores = (fits - others) * filled[:, None]
     return [

@@ -60,12 +60,12 @@ def described(connection: sa.Connection, scope: Scope, name: str) -> AvailableMo
     raise NotFound(f"there is no backbone named '{name}'")
 
 
-def require_usable(connection: sa.Connection, scope: Scope, name: str) -> None:
-    """Another collection's model looks the same as an absent one."""
-    if (
-        name not in BACKBONES
-        and not connection.execute(_known_to(scope).where(own_models.c.name == name)).first()
-    ):
+def require_usable(connection: sa.Connection, scope: Scope, name: str, *, hold: bool = False) -> None:
+    """Another collection's model looks the same as an absent one. `hold` makes a deletion wait for this write."""
+    if name in BACKBONES:
+        return
+    query = _known_to(scope).where(own_models.c.name == name)
+    if not connection.execute(query.with_for_update(read=True, of=own_models) if hold else query).first():
         raise unknown_backbone(name)
 
 

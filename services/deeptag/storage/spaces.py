@@ -84,7 +84,7 @@ def ensure(edit: Edit, model: ModelInfo, *, ready: bool) -> Space:
     for space in every:
         if (space.model, space.revision) == (model.name, model.revision):
             return space
-    models.require_usable(edit.connection, edit.scope, model.name)
+    models.require_usable(edit.connection, edit.scope, model.name, hold=True)
     # A new revision keeps its backbone's place, so the default stays the default.
     places = {space.model: space.position for space in every}
     position = places.get(model.name, max(places.values(), default=0) + 1)

@@ -38,7 +38,8 @@ def _for_triton(model: onnx.ModelProto, output: str) -> onnx.ModelProto:
     last.output[0] = graph.output[0].name = output
     del graph.value_info[:]
     # The cache lists every domain of the runtime that built it, some newer than Triton's runtime accepts.
-    used = {node.domain for body in (graph, *model.functions) for node in body.node}
+    nodes = [*graph.node, *(node for function in model.functions for node in function.node)]
+    used = {"ai.onnx", *(node.domain for node in nodes)}
     opsets = [opset for opset in model.opset_import if opset.domain in used]
     return onnx.helper.make_model(
         graph, opset_imports=opsets, ir_version=model.ir_version, functions=model.functions

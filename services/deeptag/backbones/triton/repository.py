@@ -130,10 +130,10 @@ def _publish(
 ) -> None:
     version, repository = _version(made_from, runner), folder.parent
     files, config = folder / str(version), folder / "config.pbtxt"
-    contents = {files / source.name: partial(source.open, "rb") for source in weights}
-    wanted: dict[Path, _Content] = {**contents, files / "model.onnx": lambda: io.BytesIO(graph())}
+    wanted: dict[Path, _Content] = {files / source.name: partial(io.FileIO, source) for source in weights}
+    wanted[files / "model.onnx"] = lambda: io.BytesIO(graph())
     if runner == "python":
-        wanted[files / "model.py"] = partial(_PYTHON_MODEL.open, "rb")
+        wanted[files / "model.py"] = partial(io.FileIO, _PYTHON_MODEL)
     repository.mkdir(parents=True, exist_ok=True)
     with FileLock(repository / ".lock"):
         changed = {path: content for path, content in wanted.items() if not path.exists()}
