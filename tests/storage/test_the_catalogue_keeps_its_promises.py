@@ -36,7 +36,7 @@ def catalogue(tmp_path):
     with database.write() as connection:
         for name in ("open", "closed"):
             edit = collections.create(connection, ADMINISTRATOR, NewCollection(name=name), "auto")
-            space = spaces.ensure(edit, ModelInfo("model", "first", "float32", 2), ready=True)
+            space = spaces.ensure(edit, ModelInfo("resnet50", "first", "float32", 2), ready=True)
             arrival = arrivals.Arrival(
                 "a.jpg", ImageDetails(tags=["Stupa"]), Picture(), vectors={space.id: np.ones(2)}
             )
@@ -85,7 +85,7 @@ def test_a_failed_edit_leaves_nothing_behind(catalogue):
 
 def test_the_old_revision_answers_until_the_new_one_is_complete(catalogue):
     with catalogue.edit(ADMINISTRATOR, "open") as edit:
-        new = spaces.ensure(edit, ModelInfo("model", "second", "float32", 2), ready=False)
+        new = spaces.ensure(edit, ModelInfo("resnet50", "second", "float32", 2), ready=False)
         assert spaces.ready_space(edit, None).revision == "first"
         spaces.mark_ready(edit, new)
         assert spaces.ready_space(edit, None).revision == "second"
