@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from deeptag.client import Box, ImageChange
+from deeptag.client import Box, Client, ImageChange, NewKey
 from deeptag.core.errors import InvalidInput, NotFound
 from tests.photos import DIMENSION, cosines, photo, random_vectors, save_photo
 
@@ -105,3 +105,50 @@ def test_an_image_is_found_only_in_its_own_collection(client, collection, load, 
         client.search(other, image_id=ids()[0])
     with pytest.raises(NotFound):
         client.delete_image(other, ids()[0])
+
+
+def test_a_repeated_filter_follows_every_change(client, gateway, collection, load, ids):
+    vectors, query = random_vectors(300), random_vectors(1, seed=1)[0]
+    load(vectors)
+    a, b, c = np.array(ids())[np.argsort(cosines(vectors, query))[:3]].tolist()
+    key = client.issue_key(NewKey(holder="visitor", role="read")).key
+
+    def matches(wanted, caller=client):
+        """Twice, to ask each replica."""
+        first, second = (set(found(caller.search(collection, vector=query, filter=wanted))) for _ in "12")
+        assert first == second
+        return first
+
+    client.retag(collection, {"ids": [a, b]}, add=["Rare"])
+    assert matches({"tags": ["Rare"]}) == {a, b}
+    client.retag(collection, {"ids": [c]}, add=["Rare"])
+    assert matches({"tags": ["Rare"]}) == {a, b, c}
+    client.delete_image(collection, b)
+    client.update_image(collection, c, ImageChange(restricted=True))
+    assert matches({"tags": ["Rare"]}) == {a, c}
+    with Client(gateway.url, key) as visitor:
+        assert matches({"tags": ["Rare"]}, visitor) == {a}
+    assert matches({"filename": "late.jpg"}) == set()
+    load(-query[None], ["late.jpg"])
+    assert matches({"filename": "late.jpg"}) == {ids()[-1]}
+
+    uri = "http://vocab.example/rare"
+    assert matches({"tags": [uri]}) == set()
+    client.retag(collection, {"ids": [a]}, add=[{"path": "Rare", "uri": uri}])
+    assert matches({"tags": [uri]}) == {a, c}
+
+
+def test_a_large_collection_answers_as_a_small_one_does(client, collection, load):
+    chance = np.random.default_rng(0)
+    vectors = (random_vectors(400)[chance.integers(400, size=20_100)] + random_vectors(20_100, 1)).astype(
+        "f2"
+    )
+    # In parts, to stay under the limit on an upload.
+    for start in range(0, len(vectors), 6700):
+        load(vectors[start : start + 6700], [f"{row}" for row in range(start, start + 6700)])
+    expected = cosines(vectors, vectors[-1])
+    hits = client.search(collection, vector=vectors[-1]).hits
+    assert [int(hit.filename) for hit in hits] == np.argsort(-expected)[:10].tolist()
+    assert [hit.score for hit in hits] == pytest.approx(np.sort(expected)[::-1][:10], abs=1e-5)
+    client.delete_image(collection, hits[0].id)
+    assert found(client.search(collection, vector=vectors[-1], k=9)) == [hit.id for hit in hits[1:]]

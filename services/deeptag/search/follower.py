@@ -50,6 +50,10 @@ class Follower:
                 self.change = view.last_change
 
     @property
+    def is_large(self) -> bool:
+        return self._index is not None and self._index.large is not None
+
+    @property
     def can_improve(self) -> bool:
         large = None if self._index is None else self._index.large
         return large is not None and (large.can_improve or large.mostly_deleted)
@@ -94,7 +98,9 @@ class Follower:
     def _replay(self, index: "VectorIndex", view: View, since: int) -> None:
         """It does no harm to do this again after it has failed halfway."""
         changed = view.changed_since(since, "embedded", "deleted")
+        before = len(index)
         index.remove(changed)
+        self._unsaved += before - len(index)
         self._add(index, view, changed)
 
     def _add(self, index: "VectorIndex", view: View, image_ids: Sequence[int] | None) -> None:

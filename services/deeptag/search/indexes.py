@@ -47,7 +47,8 @@ class Indexes:
 
     def prepare(self, view: View, space: Space) -> Future[None] | None:
         """Makes a large index ready ahead of its first search. None for a small one, which needs no time."""
-        if not vectors.has_more_than(view, space, EXACT_VECTORS):
+        known = self._followers.get(space.id)
+        if not ((known and known.is_large) or vectors.has_more_than(view, space, EXACT_VECTORS)):
             return None
         follower = self._caught_up(view, space)
         with self._lock:

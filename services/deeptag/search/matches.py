@@ -10,13 +10,20 @@ from deeptag.core.arrays import Ids
 from deeptag.core.filters import Filter
 from deeptag.storage import filtering, images, tables
 from deeptag.storage.catalogue import View
-from deeptag.storage.statements import among
+from deeptag.storage.prepared import Prepared
+from deeptag.storage.statements import among, json_list
 
 _FILTERS_KEPT = 64
 _BYTES_KEPT = 32 * 2**20
 _IMAGES_WORTH_CHECKING = 5000
 
-_Key = tuple[int, bool, str]
+_TAG_URIS = Prepared(
+    sa.select(sa.cast(json_list(tables.tags.c.id, tables.tags.c.uri), sa.Text).label("uris")).where(
+        tables.tags.c.collection_id == sa.bindparam("collection"), tables.tags.c.uri.is_not(None)
+    )
+)
+
+_Key = tuple[int, bool, str, int]
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,7 @@ class Matches:
     def listed(self, view: View, wanted: Filter) -> Matching:
         image_ids = images.ids_where(view, filtering.matching(view, wanted))
         # Predictions are stored without a change number, so nothing would tell that these are stale.
-        if "predicted" in wanted.model_dump(exclude_defaults=True):
+        if wanted.predicted is not None:
             return Matching(image_ids, view.last_change)
         return self._keep(_key(view, wanted), image_ids, view)
 
@@ -64,7 +71,10 @@ class Matches:
 
 
 def _key(view: View, wanted: Filter) -> _Key:
-    return view.id, view.scope.sees_restricted, wanted.model_dump_json()
+    # Giving a tag a URI changes what a term selects, and takes no change number.
+    by_tags = wanted.tags or wanted.any_tags or wanted.without_tags
+    uris = _TAG_URIS.rows(view.connection, collection=view.id)[0]["uris"] if by_tags else None
+    return view.id, view.scope.sees_restricted, wanted.model_dump_json(), hash(uris)
 
 
 def _arrived_or_left(view: View, since: int) -> list[int] | None:

@@ -1,0 +1,1 @@
+"""Search at scale: recall, speed, memory and restarts, alone and beside other engines."""
