@@ -78,7 +78,7 @@ async function offerNames(page, run, cluster, place, input) {
 
 function editScheme(page, scheme) {
   const row = ({ name = "", choices = [] } = {}) =>
-    h("div.columns", field("Element", text({ value: name })), field("Choices, one a line", h("textarea", { rows: 2, dir: "auto", value: choices.join("\n") })));
+    h("div.columns", field("Element", text({ value: name })), field("Choices, one a line", h("textarea", { rows: Math.min(Math.max(2, choices.length), 6), dir: "auto", value: choices.join("\n") })));
   const rows = h("div.stack", scheme.elements.map(row));
   const add = () => rows.appendChild(row()).querySelector("input").focus();
   const elementOf = (line) => ({
