@@ -116,6 +116,12 @@ class ImageCalls(Calls):
             "GET", in_collection(collection, "images", image_id, "thumbnail"), size=size
         )
 
+    def rendition(self, collection: str, image_id: int, size: int | None = None) -> bytes:
+        """An sRGB JPEG of the master, with a longer side of up to 4,096 pixels."""
+        return self._connection.send(
+            "GET", in_collection(collection, "images", image_id, "rendition"), size=size
+        )
+
     def versions(self, collection: str, image_id: int) -> Iterator[Picture]:
         return self._connection.pages(Picture, in_collection(collection, "images", image_id, "versions"))
 

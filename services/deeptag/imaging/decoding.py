@@ -34,13 +34,17 @@ class Picture:
     media_type: str
 
 
-def decode(path: Path, *, max_pixels: int, box: Box | None = None) -> Picture:
-    """The picture in a file, or the part of it in `box`, upright, in sRGB and laid over white."""
+def decode(path: Path, *, max_pixels: int, box: Box | None = None, side: int | None = None) -> Picture:
+    """The picture in a file, or the part of it in `box`, upright, in sRGB and laid over white.
+
+    With `side`, it is reduced only as far as makes that its longer side.
+    """
     with _opened(path, max_pixels) as (source, media_type):
         turn = turn_for(source.orientation)
         width, height = turn.size(*source.size)
         part = turn.stored_box(_inside(box, width, height), source.size)
-        shrink = max(1, min(part.width, part.height) / SHORT_SIDE, max(part.width, part.height) / LONG_SIDE)
+        short, long = sorted((part.width, part.height))
+        shrink = max(1, long / side) if side else max(1, short / SHORT_SIDE, long / LONG_SIDE)
         raster = source.read(part, shrink)
     size = max(1, round(part.width / shrink)), max(1, round(part.height / shrink))
     pixels = to_srgb(resample(raster, part, size), raster.mode, raster.profile)
