@@ -35,7 +35,7 @@ def import_model(
             made = _converted(request, upload, path, settings.decode_timeout)
         ownership.claim(database, blobs)
         digest = stored(blobs, path)
-    source = ", ".join(filter(None, (request.timm, upload and upload.filename, request.output)))
+    source = ", ".join(filter(None, (request.timm, upload.filename if upload else None, request.output)))
     resampling = made.preprocessing.resampling
     record = ModelRecord(
         request.name, made.dimension, made.input_size, source, resampling, request.pretraining
@@ -50,6 +50,8 @@ def _converted(request: ModelImport, upload: Upload | None, path: Path, seconds:
     """In a worker of its own, so that PyTorch leaves with it."""
     with closing(WorkerPool(1)) as pool:
         try:
-            return pool.submit(convert, request, upload and upload.path, path, timeout=seconds).result()
+            return pool.submit(
+                convert, request, upload.path if upload else None, path, timeout=seconds
+            ).result()
         except WorkerDied as error:
             raise InvalidInput(f"converting the model failed: {error}") from None
