@@ -153,7 +153,7 @@ class ClusterGrid {
 
   #drawNotes() {
     const { cluster } = this;
-    const invitation = this.pass && !cluster.name && !cluster.description && h("p.description", "Say first what these images have in common, then reject those that differ.");
+    const invitation = this.pass && !cluster.name && !cluster.description && h("p.description", "Say what they have in common, then reject the misfits.");
     fill(this.#parts.notes, h("h2", { dir: "auto" }, clusterName(cluster)), invitation, notesOf(cluster));
   }
 
