@@ -1,5 +1,6 @@
-// The boxes on an image: drawn, tagged, searched for and deleted.
+// The boxes on an image: drawn, tagged, searched for, classified and deleted.
 
+import { classifierLink } from "./classifying/parts.js";
 import { button, chip, iconButton } from "./shared/controls.js";
 import { fill, h } from "./shared/dom.js";
 import { tagPath } from "./shared/format.js";
@@ -10,10 +11,11 @@ import { toast } from "./shared/toasts.js";
 import { cutOut, storedPicture } from "./shared/viewer.js";
 
 /** { element, drawn(box) }. For a key that may only read, a drawn box is a search. */
-export async function boxesPanel(page, image, viewer) {
+export async function boxesPanel(page, image, viewer, classifiers) {
   const mayEdit = page.can("curate");
   const path = `images/${image.id}/regions`;
   const searchFor = (box) => page.link("search", { image: image.id, box });
+  const classifier = classifiers.find(({ input }) => input === "boxes") ?? classifiers[0];
   const list = h("ul.boxes");
   let regions = [];
 
@@ -50,6 +52,7 @@ export async function boxesPanel(page, image, viewer) {
         mayEdit && tagInput({ collection: page.collection, label: `Tag ${name}`, onPick: (tag) => setTags([...tags, tag]) }),
       ),
       h("a.button.quiet.square", { href: searchFor(box), title: "Find similar parts", "aria-label": `Search for ${name}` }, icon("search")),
+      classifier && h("a.button.quiet.square", { href: classifierLink(page, classifier, { view: "try", image: image.id, box }), title: `Classify with ${classifier.name}`, "aria-label": `Classify ${name}` }, icon("tag")),
       mayEdit && iconButton("trash", `Delete ${name}`, () => remove(region)),
     );
   }

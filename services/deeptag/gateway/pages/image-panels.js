@@ -1,5 +1,6 @@
-// An image's tags and its record, beside its picture.
+// An image's tags, predictions and record, beside its picture.
 
+import { chance, classifierLink } from "./classifying/parts.js";
 import { matchingIds } from "./sequence.js";
 import { Problem } from "./shared/api.js";
 import { button, checkbox, chip, facts, field } from "./shared/controls.js";
@@ -42,6 +43,18 @@ async function historyOf(page, image) {
   const entry = ({ added, tag, by, at }) =>
     h("li", added ? "Added " : "Removed ", h("strong", named(tagPath(tag))), h("br"), h("span.muted", named(by), `, ${moment(at)}`));
   return edits.length ? h("ol.history", edits.reverse().map(entry)) : h("p.hint", "No tag has been added or removed.");
+}
+
+/** A stored vector answers at once. A trained network would have to read the picture, so it waits to be asked. */
+export function predictionsPanel(page, image, classifiers) {
+  function answer(classifier) {
+    const link = h("a", { href: classifierLink(page, classifier, { view: "try", image: image.id }) }, "Classify");
+    const show = ({ predictions: [best], unsure }) => fill(link, unsure ? "Unsure" : [named(best.label), `, ${chance(best.probability)}`]);
+    // If this fails, the link leads to the reason.
+    if (["linear", "names"].includes(classifier.recipe)) page.root.post(`classifiers/${classifier.id}/classify`, { image_id: image.id, k: 1 }).then(show, () => {});
+    return [classifier.name, link];
+  }
+  return h("section", h("h2.eyebrow", "Predictions"), facts(classifiers.map(answer)));
 }
 
 export function recordPanel(page, image, filter) {

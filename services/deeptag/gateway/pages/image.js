@@ -1,7 +1,8 @@
 // One image: the picture, its tags, boxes and record, and the images most like it.
 
+import { byName } from "./classifying/parts.js";
 import { boxesPanel } from "./image-boxes.js";
-import { recordPanel, tagsPanel } from "./image-panels.js";
+import { predictionsPanel, recordPanel, tagsPanel } from "./image-panels.js";
 import { bookmark, matchingIds } from "./sequence.js";
 import { thumbnailUrl } from "./shared/api.js";
 import { button, iconButton } from "./shared/controls.js";
@@ -18,13 +19,14 @@ export const stylesheet = "image.css";
 const SIMILAR_SHOWN = 9;
 
 export default async function imagePage(page) {
-  const image = await page.api.get(`images/${page.params.image}`);
+  const [image, versions] = await Promise.all([page.api.get(`images/${page.params.image}`), page.api.all("classifiers")]);
+  const classifiers = byName(versions).map(([latest]) => latest);
   const filter = filterOf(page);
   page.title(image.filename);
   bookmark.id = image.id;
   const picture = storedPicture(page.collection, image);
   const viewer = image.sha256 && photoViewer(page, { ...picture, onBox: (box) => boxes.drawn(box) });
-  const boxes = viewer && (await boxesPanel(page, image, viewer));
+  const boxes = viewer && (await boxesPanel(page, image, viewer, classifiers));
   const back = () => page.back(page.link("images", { filter }));
   page.keys({ Escape: ["Go back", back] });
   return h(
@@ -41,6 +43,7 @@ export default async function imagePage(page) {
       ),
       viewer && !picture.original && h("p.hint", "Browsers cannot show this original, so you see its preview. Download it for every detail."),
       tagsPanel(page, image),
+      classifiers.length > 0 && predictionsPanel(page, image, classifiers),
       boxes?.element,
       recordPanel(page, image, filter),
       similar(page, image),

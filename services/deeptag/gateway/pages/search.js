@@ -1,9 +1,10 @@
 // Search by a picture from the user's machine, a stored image, a box within either, or words.
 
 import { multipart } from "./shared/api.js";
+import { acceptPictures, broughtPicture } from "./shared/brought.js";
 import { button, checkbox, field, heading, select } from "./shared/controls.js";
 import { fill, h } from "./shared/dom.js";
-import { acceptDrops, chooser, dropZone } from "./shared/files.js";
+import { chooser, dropZone } from "./shared/files.js";
 import { filterBar } from "./shared/filter-bar.js";
 import { number } from "./shared/format.js";
 import { photoGrid } from "./shared/grid.js";
@@ -17,17 +18,13 @@ import { photoViewer, storedPicture } from "./shared/viewer.js";
 export const stylesheet = "search.css";
 
 const HITS = { first: 60, most: 1000 };
-/** The user's own picture, which an address can only name. */
-let brought = null;
 
 export default async function searchPage(page) {
   const start = (query) => {
     const address = page.link("search", { filter: page.json("filter"), ...query });
     return address === location.hash ? page.reload() : go(address);
   };
-  const take = async ([{ file } = {}]) => file && start({ picture: (await bring(file)).name });
-  acceptDrops(page, take);
-  addEventListener("paste", ({ clipboardData }) => take([{ file: clipboardData.files[0] }]), { signal: page.signal });
+  const take = acceptPictures(page, (picture) => start({ picture }));
   const [subject, collection] = await Promise.all([subjectOf(page), page.api.get("")]);
   if (!subject) return invitation(page, wordsForm(page, start), take);
 
@@ -72,15 +69,6 @@ export default async function searchPage(page) {
   );
 }
 
-async function bring(file) {
-  if (brought) URL.revokeObjectURL(brought.src);
-  const probe = h("img", { src: URL.createObjectURL(file) });
-  // A TIFF or a RAW file can be searched for although the browser cannot show it.
-  await probe.decode().catch(() => {});
-  brought = { file, name: file.name, src: probe.src, width: probe.naturalWidth, height: probe.naturalHeight, label: file.name };
-  return brought;
-}
-
 async function subjectOf(page) {
   const { image: id, text, picture } = Object.fromEntries(page.query);
   if (text) return { title: `Like “${text}”`, isText: true, search: (options) => page.api.post("search", { ...options, text }) };
@@ -89,7 +77,8 @@ async function subjectOf(page) {
     const search = (options) => page.api.post("search", { ...options, image_id: image.id });
     return { title: "Similar images", name: h("a", { href: page.link(`images/${image.id}`) }, image.filename), picture: storedPicture(page.collection, image), search };
   }
-  if (brought?.name !== picture || !picture) return null;
+  const brought = broughtPicture(picture);
+  if (!brought) return null;
   const { file } = brought;
   return { title: "Similar images", name: file.name, picture: brought, search: (options) => page.api.post("search/upload", multipart({ ...options, file })) };
 }

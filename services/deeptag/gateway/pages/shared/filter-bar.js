@@ -4,7 +4,7 @@ import { Problem } from "./api.js";
 import { button, chip, field, select } from "./controls.js";
 import { dialog } from "./dialogs.js";
 import { fill, h, named, uniqueId } from "./dom.js";
-import { counted, tagPath } from "./format.js";
+import { counted, percent, tagPath } from "./format.js";
 import { tagInput } from "./tag-input.js";
 
 const BOUNDS = { gte: "≥", gt: ">", lte: "≤", lt: "<" };
@@ -15,7 +15,7 @@ const OTHER_PARTS = {
   external_id: (id) => `Identifier: ${id}`,
   objects: (objects) => `Object: ${objects.join(", ")}`,
   ids: (ids) => counted(ids.length, "chosen image"),
-  predicted: ({ label, classifier }) => `${classifier} predicts ${label}`,
+  predicted: ({ label, classifier, version, min_probability = 0.5 }) => `${classifier}${version ? ` v${version}` : ""} predicts ${label}, at least ${percent(min_probability)}`,
 };
 
 export const filterOf = (page) => page.json("filter") ?? {};
@@ -97,12 +97,25 @@ function conditionDialog(page, filter) {
       field("Value", text("value")),
     ),
     h("div.columns", field("File name or identifier has", text("name_contains")), field("Shows the object", text("object"))),
+    predictionFields(page),
     keys,
   ];
   return dialog({ title: "More filters", body, action: "Apply", wide: true, submit: (values) => narrowed(filter, values) });
 }
 
-function narrowed(filter, { key, comparison, value, name_contains, object, ...tags }) {
+/** Shown once a classifier has classified the collection. */
+function predictionFields(page) {
+  const element = h("div.columns", { hidden: true });
+  page.api.all("classifiers").then((classifiers) => {
+    const applied = [...Map.groupBy(classifiers.filter((one) => one.applied), ({ name }) => name).values()];
+    const options = applied.flatMap(([{ name, classes }]) => classes.map(({ label }) => [JSON.stringify({ classifier: name, label }), `${name}: ${label}`]));
+    const least = h("input", { name: "least", type: "number", min: 1, max: 100, value: 50, required: true });
+    fill(element, field("Predicted to be", select([["", "Anything"], ...options], { name: "predicted" })), field("With at least this probability (%)", least)).hidden = !options.length;
+  });
+  return element;
+}
+
+function narrowed(filter, { key, comparison, value, name_contains, object, predicted, least, ...tags }) {
   if (Boolean(key) !== Boolean(value)) throw new Problem("a metadata condition needs both a field and a value");
   for (const [part, path] of Object.entries(tags)) if (path.trim()) filter = withTag(filter, { path }, part);
   const earlier = filter.metadata?.[key];
@@ -112,6 +125,7 @@ function narrowed(filter, { key, comparison, value, name_contains, object, ...ta
     ...(key && { metadata: { ...filter.metadata, [key]: wanted } }),
     ...(name_contains && { name_contains }),
     ...(object && { objects: [object] }),
+    ...(predicted && { predicted: { ...JSON.parse(predicted), min_probability: least / 100 } }),
   };
 }
 
