@@ -27,6 +27,7 @@ export class LabelDesk {
     [this.progress, this.choices, this.boxes, this.steps] = [h("div.tally"), h("div.stack"), h("section"), h("div.row.apart")];
     this.latest = h("p.hint.latest", { role: "status" });
     this.input = tagInput({ collection: page.collection, facet: queue.facet, label: "Type a class, or a new one", onPick: (tag) => this.#choose(classes.typed(tag)) });
+    this.input.addEventListener("keydown", (event) => this.#onTyped(event), { capture: true });
     const several = checkbox("Several labels an image", { checked: Boolean(queue.classifier?.multi_label), onchange: () => this.focus() });
     this.several = several.firstChild;
     const panel = h("div.panel", head, this.progress, h("section", this.choices, this.input, several), this.boxes, h("section", this.steps, this.latest), foot);
@@ -173,6 +174,15 @@ export class LabelDesk {
     queue.setLabels(entry, this.several.checked ? toggled : [tag]);
     fill(this.latest, named(entry.image.filename), ": ", h("strong", named(entry.labels.map(lastTerm).join(", ") || "no label")));
     return this.#step(this.several.checked ? 0 : 1);
+  }
+
+  /** The field would first ask the server for its tags, and the next keys would land in it meanwhile. */
+  #onTyped(event) {
+    const [input, path] = [event.target, event.target.value.trim()];
+    if (event.key !== "Enter" || event.isComposing || !path || input.hasAttribute("aria-activedescendant")) return;
+    event.stopPropagation();
+    input.value = "";
+    this.#choose(this.classes.typed({ path, facet: this.queue.facet }));
   }
 
   #step(by) {

@@ -14,6 +14,8 @@ import { chance } from "./parts.js";
 
 const AT_A_TIME = 500;
 
+const stopFollowing = (page, { id }) => page.root.delete(`classifiers/${id}/following`);
+
 export async function predictionsView(page, classifier, { versions }) {
   const jobs = h("div.stack");
   const classify = (label, kind) => page.can("curate") && button(label, () => apply(page, classifier, jobs), { kind });
@@ -25,7 +27,7 @@ export async function predictionsView(page, classifier, { versions }) {
   const source = `classifier ${classifier.name}`;
   const waiting = (await page.api.all("suggestions/queues")).find((queue) => queue.source === source && queue.action === "add")?.open;
   const follower = versions.find(({ follows_arrivals }) => follows_arrivals);
-  const stop = () => page.root.delete(`classifiers/${classifier.id}/following`).then(page.reload);
+  const stop = () => stopFollowing(page, classifier).then(page.reload);
   return h(
     "div.stack",
     running,
@@ -44,7 +46,10 @@ async function apply(page, classifier, place) {
     field("From this probability (%)", h("input", { name: "least", type: "number", min: 1, max: 100, value: 50, required: true }), "Suggestions wait in the tag queues until someone accepts them."),
     checkbox("Do the same for each new image", { name: "follow", checked: classifier.follows_arrivals }),
   ];
-  const submit = ({ suggest, least, follow }) => page.root.post(`classifiers/${classifier.id}/predictions`, { suggest: Boolean(suggest), min_probability: least / 100, follow: Boolean(follow) });
+  async function submit({ suggest, least, follow }) {
+    if (classifier.follows_arrivals && !follow) await stopFollowing(page, classifier);
+    return page.root.post(`classifiers/${classifier.id}/predictions`, { suggest: Boolean(suggest), min_probability: least / 100, follow: Boolean(follow) });
+  }
   const job = await dialog({ title: "Classify the collection", body, submit, action: "Classify" });
   if (!job) return;
   const { classified, unsure, suggested, without_vector } = await showJob(place, job, { signal: page.signal, label: "Classifying" });
