@@ -28,8 +28,9 @@ def ranked_hits(
     seen: set[int] = set()
     kept = 0
     while True:
+        among = matching.image_ids if matching else None
         with metrics.SEARCHES.time():
-            (cosines,) = indexes.nearest(view, space, query[None], fetch, matching and matching.image_ids)
+            (cosines,) = indexes.nearest(view, space, query[None], fetch, among)
         check = filtered and (matching is None or matching.change != view.last_change)
         for batch in batches((image_id for image_id in cosines if image_id not in seen), 3 * page):
             found = images.fields_by_id(view, batch, wanted if check else None)

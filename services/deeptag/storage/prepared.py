@@ -1,7 +1,7 @@
 """Queries that every search makes, run on the driver's own cursor, which takes a third of the time."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,7 +37,7 @@ class _Compiled:
     """Of the parameters, where the driver takes them by position."""
     constants: dict[str, Any]
     names: list[str]
-    converters: list[tuple[str, Callable[[Any], Any]]]
+    converters: Sequence[tuple[str, Callable[[Any], Any]]]
 
 
 class Prepared:

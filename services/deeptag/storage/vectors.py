@@ -42,7 +42,7 @@ def add(
     precision: str | None,
 ) -> None:
     """`pictures` are image ids with their versions."""
-    columns = {
+    columns: dict[str, list[Any]] = {
         "image_id": [image_id for image_id, _ in pictures],
         "version": [version for _, version in pictures],
         "data": [vector.astype(STORED_AS, copy=False).tobytes() for vector in values],
@@ -73,9 +73,8 @@ def stored(view: View, space: Space, image_id: int) -> StoredVector:
 
 
 def count(view: View, space: Space, wanted: Filter | None) -> int:
-    return view.connection.execute(
-        _selection(space, filtering.matching(view, wanted), sa.func.count())
-    ).scalar_one()  # type: ignore[no-any-return]
+    query = _selection(space, filtering.matching(view, wanted), sa.func.count())
+    return int(view.connection.execute(query).scalar_one())
 
 
 def has_more_than(view: View, space: Space, count: int) -> bool:

@@ -106,7 +106,7 @@ class Partition:
         pointers = map(faiss.swig_ptr, (cells, squared_distances, estimates, rows))
         self.codes.search_preassigned_c(1, faiss.swig_ptr(rotated), count, *pointers, False, options)
         found = rows >= 0
-        return rows[found], 1 - estimates[found] / 2
+        return rows[found], (1 - estimates[found] / 2).astype(np.float32, copy=False)
 
     @cached_property
     def _bits(self) -> int:

@@ -110,7 +110,7 @@ class Probe:
 
     def _first_cells(self) -> int:
         """More for a longer answer, and where a filter has thinned the cells near the query."""
-        cells = _CAUTION * self._effort.cells[-1] * math.sqrt(max(self._k / USUAL_K, 1))
+        cells = _CAUTION * float(self._effort.cells[-1]) * math.sqrt(max(self._k / USUAL_K, 1))
         if self._selection.chosen is not None:
             usual_rows = cells * len(self._partition) / len(self._partition.centres)
             as_many = np.searchsorted(self._selection.sizes[self._cells].cumsum(), usual_rows) + 1
@@ -153,7 +153,7 @@ class Probe:
         margin = self._margin()
         while within := np.count_nonzero(estimates[done : 8 * done + _SHORTLIST] >= self._to_beat - margin):
             self._score(rows[done : done + within])
-            done += within
+            done += int(within)
         return math.inf if self._to_beat >= _UNBEATABLE else self._to_beat - margin
 
     def _margin(self) -> float:

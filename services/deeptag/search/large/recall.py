@@ -71,5 +71,5 @@ def _recall(
     for query, least in zip(queries, last - _ROUNDING, strict=True):
         checkpoint()
         # By cosine, so that one copy of a vector is as good as another.
-        found += np.count_nonzero(Probe(everything, query, _K, effort).run()[0] >= least)
+        found += int(np.count_nonzero(Probe(everything, query, _K, effort).run()[0] >= least))
     return found / (_K * len(queries))
