@@ -1,7 +1,6 @@
 """IPTC's older binary records, alone or among Photoshop's image resources."""
 
 import codecs
-import hashlib
 import struct
 from collections.abc import Iterator, Sequence
 
@@ -46,10 +45,9 @@ def records_in(resources: bytes) -> Iterator[bytes]:
 def resources_with_keywords(resources: bytes | None, words: Sequence[str]) -> bytes:
     old = list(_resources(resources or b""))
     records = with_keywords(next((data for number, _, data in old if number == _RECORDS), None), words)
-    # Photoshop trusts XMP only while this digest fits the records.
-    added = {_RECORDS: records, _DIGEST: hashlib.md5(records, usedforsecurity=False).digest()}
-    parts = [(head, data) for number, head, data in old if number not in added]
-    parts += [(b"8BIM" + struct.pack(">H", number) + b"\0\0", data) for number, data in added.items()]
+    # The digest would no longer fit the records, and programs would then distrust the XMP.
+    parts = [(head, data) for number, head, data in old if number not in (_RECORDS, _DIGEST)]
+    parts.append((b"8BIM" + struct.pack(">H", _RECORDS) + b"\0\0", records))
     return b"".join(head + struct.pack(">I", len(data)) + data + bytes(len(data) % 2) for head, data in parts)
 
 

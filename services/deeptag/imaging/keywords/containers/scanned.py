@@ -19,7 +19,7 @@ def blocks(file: BinaryIO) -> Iterator[Block]:
 
 
 def splices(file: BinaryIO, rewrite: Rewrite) -> list[Splice]:
-    raise Damaged("DeepTag does not write into this format")
+    raise Damaged("this format is not written into")
 
 
 def _starts(file: BinaryIO) -> list[int]:

@@ -1,5 +1,6 @@
 """A copy gets a new first directory at its end, so that no offset in the file has to change."""
 
+import re
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from deeptag.imaging.keywords.blocks import (
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 _KINDS: dict[int, Kind] = {700: "xmp", 33723: "iptc", 34377: "photoshop"}
+_RESOURCES = 34377
+_IPTC_RESOURCE = re.compile(rb"8BIM\x04[\x04\x25]")
 _BYTE, _LONG = 1, 4
 _TYPE_BYTES = {3: 2, _LONG: 4}
 
@@ -65,6 +68,10 @@ def blocks(file: BinaryIO) -> Iterator[Block]:
 def splices(file: BinaryIO, rewrite: Rewrite) -> list[Splice]:
     directory, size = _Directory(file), size_of(file)
     layout, stretches = directory.layout, list(at_most(BLOCKS, directory.stretches()))
+    # Photoshop's resources need new records only if they have a copy of the old ones, or its digest.
+    stretches = [
+        one for one in stretches if one[0] != _RESOURCES or _IPTC_RESOURCE.search(read_at(file, *one[1:]))
+    ]
     old = {700: None, 33723: None} | {tag: read_at(file, offset, length) for tag, offset, length in stretches}
     new = {tag: rewrite(_KINDS[tag], data) for tag, data in old.items()}
     if layout.offset.size == 4 and size + sum(map(len, new.values())) > 2**32 - 2**20:
