@@ -24,7 +24,7 @@ def test_suggestions_move_with_a_merge_and_back_with_its_undoing(tmp_path):
     with closing(SqliteDatabase(tmp_path / "catalogue.sqlite")) as database:
         with database.write() as connection:
             edit = collections.create(connection, ADMINISTRATOR, NewCollection(name="c"), "auto")
-            space = spaces.ensure(edit, ModelInfo("model", "first", "float32", 2), ready=True)
+            space = spaces.ensure(edit, ModelInfo("resnet50", "first", "float32", 2), ready=True)
             arrival = arrivals.Arrival(
                 "a.jpg", ImageDetails(tags=[hall]), Picture(), vectors={space.id: np.ones(2)}
             )
