@@ -51,7 +51,7 @@ def answering(
             f"DEEPTAG_API_KEY needs at least {_SHORTEST_KEY} characters on a server that others can reach"
         )
     config = uvicorn.Config(
-        create_app(backend, keys),
+        create_app(backend, keys, for_one_command=not drain),
         ws="none",
         lifespan="off",
         log_config=None,

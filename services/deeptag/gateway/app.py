@@ -1,5 +1,3 @@
-import importlib
-import pkgutil
 from collections.abc import Mapping
 from importlib import metadata
 from typing import Any
@@ -7,11 +5,12 @@ from typing import Any
 from fastapi import FastAPI
 
 from deeptag.core.scope import Scope
-from deeptag.gateway import api_docs, routes
+from deeptag.gateway import api_docs
 from deeptag.gateway.backend import Backend
 from deeptag.gateway.gate import Gate
 from deeptag.gateway.keys import Keyring
 from deeptag.gateway.problems import Problem, answer_errors_with_problems
+from deeptag.gateway.route_modules import RouteModules
 
 _DESCRIPTION = """Find similar and duplicate photos, and cluster a collection for review.
 
@@ -27,7 +26,9 @@ class _Api(FastAPI):
         return document
 
 
-def create_app(backend: Backend, fixed_keys: Mapping[str, Scope]) -> FastAPI:
+def create_app(
+    backend: Backend, fixed_keys: Mapping[str, Scope], *, for_one_command: bool = False
+) -> FastAPI:
     app = _Api(
         title="DeepTag",
         version=metadata.version("deeptag"),
@@ -38,9 +39,12 @@ def create_app(backend: Backend, fixed_keys: Mapping[str, Scope]) -> FastAPI:
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     app.state.backend = backend
-    for module in pkgutil.iter_modules(routes.__path__, f"{routes.__name__}."):
-        app.include_router(importlib.import_module(module.name).router)
-    api_docs.serve_from(app)
+    modules = RouteModules(app)
+    if for_one_command:
+        app.add_middleware(modules.on_demand)
+    else:
+        modules.load_all()
+        api_docs.serve_from(app)
     answer_errors_with_problems(app)
     keyring = Keyring(fixed_keys, backend.catalogue.database, backend.settings.requests_per_second)
     app.add_middleware(Gate, keyring=keyring)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
-from typing import Any, get_origin
+from typing import Any, get_args, get_origin
 
 from fastapi import Request, Response, params
 from fastapi.dependencies.models import Dependant
@@ -13,6 +13,7 @@ from starlette.types import Message
 
 from deeptag.core import limits
 from deeptag.core.errors import InvalidInput, TooLarge
+from deeptag.core.fields import Request as RequestRecord
 
 _FORM_OVERHEAD_BYTES = 2**20
 
@@ -21,6 +22,15 @@ Fields = Mapping[str, bool]
 
 
 class StrictRoute(APIRoute):
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        # FastAPI warns about a body whose model is not built yet, and records are built on first use.
+        for annotation in endpoint.__annotations__.values():
+            for kind in (annotation, *get_args(annotation)):
+                if isinstance(kind, type) and issubclass(kind, RequestRecord):
+                    kind.model_config["defer_build"] = False
+                    kind.model_rebuild()
+        super().__init__(path, endpoint, **options)
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         if self.openapi_extra and "requestBody" in self.openapi_extra:
