@@ -3,6 +3,7 @@ from dataclasses import dataclass, field
 from deeptag.core.classification import Classification
 from deeptag.core.services import Clustering, Ingestion, Search
 from deeptag.core.settings import Settings
+from deeptag.gateway.renditions import Renditions
 from deeptag.jobs.dispatch import JobQueue
 from deeptag.search.duplicates.listing import Reports
 from deeptag.storage.blobs import BlobStore
@@ -21,4 +22,5 @@ class Backend:
     search: Search
     clustering: Clustering
     classification: Classification
+    renditions: Renditions
     reports: Reports = field(default_factory=Reports)

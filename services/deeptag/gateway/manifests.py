@@ -16,6 +16,7 @@ Node = dict[str, Any]
 
 CONTEXT = "http://iiif.io/api/presentation/3/context.json"
 SHOWN_AS_THEY_ARE = ("image/jpeg", "image/png")
+PICTURE_SIDE = 1600
 THUMBNAIL_SIDE = 256
 
 _LANGUAGE = re.compile(r"[a-zA-Z]{2,8}(-[a-zA-Z0-9]{1,8})*")

@@ -10,11 +10,13 @@ from google.protobuf.descriptor import ServiceDescriptor
 from deeptag.core.cluster_settings import ClusterSettings, ServiceName
 from deeptag.core.errors import Unavailable
 from deeptag.gateway.backend import Backend
+from deeptag.gateway.renditions import Renditions
 from deeptag.ingestion.folder_import import IMPORT_PART
 from deeptag.jobs.dispatch import JobQueue
 from deeptag.jobs.embedding_tasks import EmbedderRecipe, triton_embedder
 from deeptag.jobs.postgres_queue import QueueDispatcher, QueueWorker, create_queue
 from deeptag.jobs.running import JobRunner
+from deeptag.jobs.workers import WorkerPool
 from deeptag.rpc import servicers
 from deeptag.rpc.channel import ServiceChannel
 from deeptag.rpc.classification import ClassificationClient, classification_calls
@@ -56,11 +58,11 @@ def migrate(settings: ClusterSettings) -> None:
 def gateway(settings: ClusterSettings) -> Iterator[Backend]:
     with ExitStack() as ending:
         database, dispatcher = _connected(settings, ending)
-        catalogue = Catalogue(database)
+        catalogue, blobs = Catalogue(database), S3BlobStore.of(settings)
         yield Backend(
             settings,
             catalogue,
-            S3BlobStore.of(settings),
+            blobs,
             JobQueue(catalogue, dispatcher),
             IngestionClient(_channel(settings, "ingestion", ending)),
             SearchClient(_channel(settings, "search", ending)),
@@ -68,6 +70,8 @@ def gateway(settings: ClusterSettings) -> Iterator[Backend]:
             ClassificationClient(
                 _channel(settings, "classification", ending) if settings.classification_address else None
             ),
+            # One worker, since a gateway has little memory and is scaled by replicas.
+            Renditions(settings, blobs, ending.enter_context(closing(WorkerPool(1)))),
         )
 
 

@@ -4,6 +4,7 @@ from contextlib import ExitStack, closing, contextmanager
 from deeptag.backbones.local import OnnxEmbedder
 from deeptag.core.settings import Settings
 from deeptag.gateway.backend import Backend
+from deeptag.gateway.renditions import Renditions
 from deeptag.jobs.dispatch import JobQueue, ThreadDispatcher
 from deeptag.jobs.embedding_tasks import EmbedderRecipe
 from deeptag.jobs.running import JobRunner
@@ -39,7 +40,10 @@ def embedded(settings: Settings, *, stays: bool) -> Iterator[Backend]:
         classifying, applier = classification(services, recipe)
         ending.callback(runner.stopping.set)
         services.every(_RECOVERY_SECONDS, dispatcher.resume_unfinished, first=0)
-        yield Backend(settings, catalogue, blobs, services.jobs, ingestion, search, clustering, classifying)
+        renditions = Renditions(settings, blobs, services.pool())
+        yield Backend(
+            settings, catalogue, blobs, services.jobs, ingestion, search, clustering, classifying, renditions
+        )
         if not stays:
             # A server does this as it runs.
             applier.follow_arrivals()

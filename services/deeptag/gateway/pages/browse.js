@@ -5,11 +5,12 @@ import { addFiles } from "./shared/adding.js";
 import { button, heading, segmented } from "./shared/controls.js";
 import { fill, h } from "./shared/dom.js";
 import { acceptDrops } from "./shared/files.js";
-import { filterBar } from "./shared/filter-bar.js";
+import { filterBar, partsOf } from "./shared/filter-bar.js";
 import { counted, number } from "./shared/format.js";
 import { photoGrid } from "./shared/grid.js";
 import { icon } from "./shared/icons.js";
 import { isUnfinished, runningJobs } from "./shared/jobs.js";
+import { publishButton, theseImages } from "./shared/publishing.js";
 import { empty } from "./shared/states.js";
 import { tagsInUse } from "./shared/tag-input.js";
 import { selectionBar } from "./shared/tagging.js";
@@ -32,7 +33,8 @@ export default async function browsePage(page) {
   const size = page.query.get("size") in SIZES ? page.query.get("size") : "medium";
   const [count, failures] = [h("span"), h("span", failuresOf(page, jobs))];
   const aside = h("aside", { "aria-label": "Tags" });
-  const selection = selectionBar(page, () => grid, { onChange: refresh });
+  const publishing = () => publishButton(page, () => toPublish(page, filter, grid));
+  const selection = selectionBar(page, () => grid, { onChange: refresh, actions: publishing() });
   const grid = photoGrid(page, {
     label: "Images",
     items,
@@ -87,7 +89,7 @@ export default async function browsePage(page) {
     "div.browse",
     heading(page.collection, {
       about: [count, failures],
-      actions: page.can("curate") && h("a.button", { href: page.link("add") }, icon("upload"), "Add images"),
+      actions: page.can("curate") && [items.length > 0 && publishing(), h("a.button", { href: page.link("add") }, icon("upload"), "Add images")],
     }),
     runningJobs(page),
     h("div.with-aside", aside, h("div", h("div.toolbar", { hidden: !collection.image_count && !importing }, bar.element, sizes), grid.element)),
@@ -95,7 +97,14 @@ export default async function browsePage(page) {
   );
 }
 
-const isImporting = (jobs) => jobs.some((job) => job.kind === "import" && isUnfinished(job));
+function toPublish(page, filter, { items, selected }) {
+  const conditions = partsOf(filter).map(([words]) => words).join(", ");
+  const chosen = items.filter((item) => selected.has(item));
+  const all = [`${conditions ? "All that match" : "The whole collection"}: ${counted(items.length, "image")}`, { filter }];
+  return { title: conditions || page.collection, choices: chosen.length ? [theseImages(chosen, `The ${number(chosen.length)} selected`), all] : [all] };
+}
+
+const isImporting = (jobs) => jobs.some((job) => /(^|-)import$/.test(job.kind) && isUnfinished(job));
 
 function failuresOf(page, jobs) {
   const failed = jobs.find(({ kind }) => kind === "import")?.result?.failed.length;

@@ -8,6 +8,7 @@ import { bytes, counted, moment, number } from "./shared/format.js";
 import { icon } from "./shared/icons.js";
 import { runningJobs } from "./shared/jobs.js";
 import { link } from "./shared/links.js";
+import { publishButton, theseImages } from "./shared/publishing.js";
 import { empty } from "./shared/states.js";
 import { toast } from "./shared/toasts.js";
 
@@ -151,6 +152,13 @@ function review(page, pairs, groups, tally) {
       pair.decision && icon(pair.decision.verdict === "same" ? "check" : "close"),
     );
 
+  function toPublish() {
+    const { a, b } = pairs[at];
+    const members = groupOf.get(a.id) === groupOf.get(b.id) ? (groupOf.get(a.id)?.members ?? []) : [];
+    const group = members.length > 2 ? [theseImages(members, `Their group: ${counted(members.length, "image")}`)] : [];
+    return { title: `Versions of ${a.filename}`, choices: [...group, theseImages([a, b], "This pair")] };
+  }
+
   const [previous, next] = [() => show(at - 1), () => show(at + 1)];
   page.keys({ ArrowLeft: ["Previous pair", previous], ArrowRight: ["Next pair", next], v: ["Change the view", nextView] });
   if (mayDecide) page.keys({ s: ["They are the same", decide("same")], n: ["They are not duplicates", decide("not_duplicate")], w: ["Withdraw the decision", decide(null)] });
@@ -159,7 +167,7 @@ function review(page, pairs, groups, tally) {
   const decisions = mayDecide && h("div.row", button("Not duplicates", decide("not_duplicate"), { key: "N" }), button("The same", decide("same"), { kind: "primary", key: "S" }));
   return h(
     "div.review",
-    h("div.row.apart", finding, h("div.row.verdicts", status, views, decisions)),
+    h("div.row.apart", finding, h("div.row.verdicts", status, !other && publishButton(page, toPublish), views, decisions)),
     pictures,
     sides,
     h("div.film", iconButton("previous", "Previous pair", previous), strip, iconButton("next", "Next pair", next)),

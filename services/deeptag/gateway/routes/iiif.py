@@ -8,11 +8,12 @@ from pydantic_core import to_json
 
 from deeptag.core.connections import Presentation
 from deeptag.core.errors import NotFound
-from deeptag.gateway import manifests
+from deeptag.gateway import manifests, renditions
 from deeptag.gateway.backend import Backend
 from deeptag.gateway.keys import RateLimit
 from deeptag.gateway.parameters import NO_NUL, Held, PathId, Services, binary
 from deeptag.gateway.problems import documented
+from deeptag.gateway.routes.images import is_kept
 from deeptag.storage import images, masters, publications, regions
 from deeptag.storage.images import StoredPicture
 
@@ -67,12 +68,19 @@ def allow_other_sites() -> Response:
 
 
 @router.get("/images/{image_id}/picture", **binary("image/*"))
-def get_published_picture(services: Services, held: Held, token: Token, image_id: PathId) -> Response:
-    """The preview; or, if the publication says so, a JPEG or PNG original. It needs no key."""
+def get_published_picture(
+    services: Services, request: Request, held: Held, token: Token, image_id: PathId
+) -> Response:
+    """A JPEG of up to 1,600 pixels; or, if the publication says so, a JPEG or PNG original. It needs no key."""
     picture, presentation = _published(services, token, image_id)
     wanted = presentation.originals and picture.media_type in manifests.SHOWN_AS_THEY_ARE
-    path, original = held.enter_context(masters.best_file(services.blobs, picture, prefer_original=wanted))
-    return FileResponse(path, media_type=picture.media_type if original else "image/jpeg", headers=_PUBLIC)
+    if wanted and (path := held.enter_context(masters.original_file(services.blobs, picture))):
+        return FileResponse(path, media_type=picture.media_type, headers=_PUBLIC)
+    headers = _PUBLIC | {"ETag": f'"{renditions.name_of(picture, manifests.PICTURE_SIDE)}"'}
+    if is_kept(request, headers):
+        return Response(status_code=304, headers=headers)
+    made = services.renditions.for_anyone(picture, manifests.PICTURE_SIDE)
+    return Response(made.jpeg, media_type="image/jpeg", headers=_PUBLIC | {"ETag": f'"{made.name}"'})
 
 
 @router.get("/images/{image_id}/thumbnail", **binary("image/jpeg"))

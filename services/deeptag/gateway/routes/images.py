@@ -8,6 +8,7 @@ from deeptag.core.errors import NotFound
 from deeptag.core.fields import Page
 from deeptag.core.filters import Filter
 from deeptag.core.images import Image, ImageChange, Picture, StoredVector
+from deeptag.gateway import renditions
 from deeptag.gateway.forms import json_field, validated
 from deeptag.gateway.paging import paged
 from deeptag.gateway.parameters import (
@@ -112,7 +113,7 @@ def get_original(
         picture = images.picture(view, image_id, version)
     masters.preview_of(picture)
     headers = _revalidated(picture.content)
-    if _is_kept(request, headers):
+    if is_kept(request, headers):
         return Response(status_code=304, headers=headers)
     path = held.enter_context(masters.original_file(services.blobs, picture))
     if path is None:
@@ -141,11 +142,33 @@ def get_thumbnail(
     with services.catalogue.view(caller, name) as view:
         preview = masters.preview_of(images.picture(view, image_id, version))
     headers = _revalidated(f"{preview}-{size}")
-    if _is_kept(request, headers):
+    if is_kept(request, headers):
         return Response(status_code=304, headers=headers)
     return Response(
         thumbnail(services.blobs.get("previews", preview), size), media_type="image/jpeg", headers=headers
     )
+
+
+@router.get(f"{IMAGE}/rendition", **binary("image/jpeg"))
+def get_rendition(
+    request: Request,
+    services: Services,
+    caller: Caller,
+    name: Name,
+    image_id: PathId,
+    size: Annotated[
+        int, Query(ge=16, le=renditions.LARGEST_SIDE, description="The longer side, at most the master's.")
+    ] = 2048,
+    version: Version = None,
+) -> Response:
+    """An upright sRGB JPEG of a master in any format, without its metadata; the preview while the master is away."""
+    with services.catalogue.view(caller, name) as view:
+        picture = images.picture(view, image_id, version)
+    headers = _revalidated(renditions.name_of(picture, size))
+    if is_kept(request, headers):
+        return Response(status_code=304, headers=headers)
+    made = services.renditions.of(picture, size)
+    return Response(made.jpeg, media_type="image/jpeg", headers=_revalidated(made.name))
 
 
 def _revalidated(content: str) -> dict[str, str]:
@@ -153,7 +176,7 @@ def _revalidated(content: str) -> dict[str, str]:
     return {"Cache-Control": "private, no-cache", "ETag": f'"{content}"'}
 
 
-def _is_kept(request: Request, headers: dict[str, str]) -> bool:
+def is_kept(request: Request, headers: dict[str, str]) -> bool:
     return headers["ETag"] in request.headers.get("if-none-match", "")
 
 

@@ -8,21 +8,26 @@ import { listenForKeys } from "./keys.js";
 
 const SHOWN_BY_BROWSERS = ["image/jpeg", "image/png", "image/webp", "image/gif", "image/avif", "image/bmp"];
 const LARGEST_ORIGINAL = 150e6;
+const RENDITION_SIDES = [2048, 4096];
+const LINGER_MS = 300;
 const SMALLEST_DRAG = 6;
 const MARGIN = 20;
 
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 
-/** The viewer's options for a stored image: its preview at once, and its original when that would show more. */
+/**
+ * The viewer's options for a stored image: its preview at once, and `sharper` pictures when they would show more.
+ * Those are its original or, where a browser cannot show that, renditions of it. `original` is the first of them.
+ */
 export function storedPicture(collection, image) {
-  const shown = SHOWN_BY_BROWSERS.includes(image.media_type) && image.width * image.height <= LARGEST_ORIGINAL;
-  return {
-    src: thumbnailUrl(collection, image, 2048),
-    original: shown ? collectionApi(collection).url(`images/${image.id}/original`, { version: image.version }) : null,
-    width: image.width,
-    height: image.height,
-    label: image.filename,
-  };
+  const { id, version, width, height } = image;
+  const url = (what, query) => collectionApi(collection).url(`images/${id}/${what}`, { ...query, version });
+  const shown = SHOWN_BY_BROWSERS.includes(image.media_type) && width * height <= LARGEST_ORIGINAL;
+  const longer = Math.max(width, height);
+  const sides = RENDITION_SIDES.filter((_, at) => !at || RENDITION_SIDES[at - 1] < longer);
+  const renditions = sides.map((size) => ({ src: url("rendition", { size }), width: Math.round(width * Math.min(1, size / longer)) }));
+  const sharper = shown ? [{ src: url("original"), width, isOriginal: true }] : renditions;
+  return { src: thumbnailUrl(collection, image, 2048), original: sharper[0].src, sharper, width, height, label: image.filename };
 }
 
 /** Where a box lies within a picture, as styles. */
@@ -41,7 +46,7 @@ export const cutOut = ({ src, width, height }, box) =>
     svg("svg", { width: box.width, height: box.height }, svg("image", { href: src, x: -box.x, y: -box.y, width, height, preserveAspectRatio: "none" })),
   );
 
-/** Options: src, original, width, height, label, onBox(box), keepDrawing, and `tools` for its bar. It fills its parent. */
+/** Options: src, sharper, width, height, label, onBox(box), keepDrawing, and `tools` for its bar. It fills its parent. */
 export const photoViewer = (page, options) => new PhotoViewer(page, options);
 
 class PhotoViewer {
@@ -49,9 +54,12 @@ class PhotoViewer {
   #fitScale = 1;
   #pointers = new Map();
   #drawingFrom = null;
+  #untried;
 
   constructor(page, options) {
     this.options = options;
+    this.#untried = options.sharper ?? [];
+    this.waiting = h("span.spinner", { hidden: true, title: "Fetching more detail", style: { position: "absolute", top: "12px", right: "12px" } });
     this.picture = h("img", { src: options.src, alt: "", draggable: "false", onload: () => this.#sharpen() });
     this.boxes = h("div");
     this.draft = h("div.box.active", { hidden: true });
@@ -62,7 +70,7 @@ class PhotoViewer {
     this.drawButton = options.onBox && iconButton("box", "Draw a box", () => this.draw(!this.drawing), { "aria-pressed": false });
     const zoomBy = (factor) => () => this.#zoomAt(factor);
     const tools = [iconButton("minus", "Zoom out", zoomBy(1 / 1.5)), this.zoom, iconButton("add", "Zoom in", zoomBy(1.5)), iconButton("fit", "Fit to the window", () => this.fit())];
-    this.element = h("div.viewer", this.stage, this.hint, h("div.viewer-tools", tools, this.drawButton, options.tools));
+    this.element = h("div.viewer", this.stage, this.hint, this.waiting, h("div.viewer-tools", tools, this.drawButton, options.tools));
     this.#listen(page.signal);
     if (options.keepDrawing) this.#setDrawing(true);
     const shortcuts = { "+": ["Zoom in", zoomBy(1.5)], "-": ["Zoom out", zoomBy(1 / 1.5)], 0: ["Fit to the window", () => this.fit()] };
@@ -132,15 +140,33 @@ class PhotoViewer {
     this.#place(atX - (atX - x) * change, atY - (atY - y) * change, scale * change);
   }
 
+  /** The least of the sharper pictures that fills the screen's pixels, if the present one does not. */
+  #wanted() {
+    const [has, needs] = [this.picture.naturalWidth, this.options.width * this.#view.scale * devicePixelRatio];
+    const better = this.#untried.filter(({ width }) => width > has);
+    return has > 0 && has < needs && this.element.isConnected && (better.find(({ width }) => width >= needs) ?? better.at(-1));
+  }
+
   /** The preview stays if the master is away. */
-  #sharpen() {
-    const { original, width } = this.options;
-    const has = this.picture.naturalWidth;
-    if (!original || !has || has >= Math.min(width, width * this.#view.scale * devicePixelRatio)) return;
-    this.options = { ...this.options, original: null };
-    const sharp = h("img.original", { src: original, alt: "", draggable: "false" });
+  async #sharpen() {
+    if (!this.waiting.hidden || !this.#wanted()) return;
+    this.waiting.hidden = false;
+    // A master that is only stepped past is not worth decoding.
+    if (!this.#wanted().isOriginal) await new Promise((resolve) => setTimeout(resolve, LINGER_MS));
+    const wanted = this.#wanted();
+    if (wanted) await this.#swapFor(wanted);
+    this.waiting.hidden = true;
+    this.#sharpen();
+  }
+
+  async #swapFor(wanted) {
+    this.#untried = this.#untried.filter(({ width }) => width > wanted.width);
+    const sharp = h("img.original", { src: wanted.src, alt: "", draggable: "false" });
+    await sharp.decode().catch(() => {});
     // Browsers ignore the orientation of some formats, and boxes would then be out of place.
-    sharp.decode().then(() => sharp.naturalWidth === width && this.picture.replaceWith(sharp), () => {});
+    if (Math.abs(sharp.naturalWidth - wanted.width) > 1) return;
+    this.picture.replaceWith(sharp);
+    this.picture = sharp;
   }
 
   #point({ clientX, clientY }) {
