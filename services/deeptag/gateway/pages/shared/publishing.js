@@ -19,11 +19,11 @@ const RIGHTS = [
 ];
 
 /**
- * Nothing for a key that may not publish. At the click, `subject()` gives { title, choices }.
+ * Nothing for a key that may not publish. At the click, `subject()` gives or resolves to { title, choices }.
  * A choice is its words and the API's selection: ["These 12 images", { image_ids }].
  */
 export const publishButton = (page, subject, kind = "quiet") =>
-  page.can("curate") && button("Publish as IIIF", () => publish(page, subject()), { kind });
+  page.can("curate") && button("Publish as IIIF", async () => publish(page, await subject()), { kind });
 
 /** The choice of some items of a grid, in their order. */
 export const theseImages = (items, words = counted(items.length, "image")) => [words, { image_ids: items.map(({ id }) => id) }];
