@@ -27,9 +27,7 @@ def cut_down(name):
         return {"size": 32, "epochs": 20, "batch_size": 32, "learning_rate": 0.02, "schedule": "cosine"}
     if RECIPES[name].layers == "head":
         return {"size": 96}
-    brief = {"size": 96, "epochs": 3, "batch_size": 16, "warmup_epochs": 0.5}
-    # At 96 px its last maps have a single place, and the recipe's learning rate wrecks it.
-    return brief | {"size": 107, "learning_rate": 0.002} if name == "inception-v3" else brief
+    return {"size": 96, "epochs": 3, "batch_size": 16, "warmup_epochs": 0.5}
 
 
 def random_split(folder, most_to_train, most_to_test):
