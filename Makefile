@@ -7,6 +7,8 @@ DEV_READY = build/dev-installed
 
 # Through the environment, so that a folder's name is never read by the shell.
 export PHOTOS DATASETS
+# The tests start hundreds of processes, each of which would compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test stack test-stack test-deploy lint stubs bench bench-stack bench-quality
 

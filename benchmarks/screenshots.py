@@ -14,7 +14,8 @@ from urllib.parse import quote
 from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
-from deeptag.client import Client
+from deeptag.client import Client, ClusteringRequest
+from deeptag.core.reviews import Verdicts
 from deeptag.ingestion.folder_walk import FolderWalk, folder_tags
 from tests.processes import KEY, server
 
@@ -30,6 +31,16 @@ def fill_collection(client: Client, folder: Path) -> None:
     for file in FolderWalk().images([folder], [], []):
         client.upload(COLLECTION, file.path, tags=folder_tags(file.folders, "artist"))
     client.wait(client.sweep_duplicates(COLLECTION))
+    client.wait(client.make_map(COLLECTION))
+    client.wait(client.cluster(COLLECTION, ClusteringRequest(k=[3])))
+
+
+def begin_review(client: Client) -> int:
+    """Made-up verdicts, to show how they look. Returns the run."""
+    run = next(client.runs(COLLECTION))
+    first, *others = (member.id for member in client.reviewed_members(run.id, cluster=1))
+    client.record_verdicts(run.id, Verdicts(reject=[first], accept=others[:3]))
+    return run.id
 
 
 def pages(client: Client, featured: str) -> dict[str, str]:
@@ -37,7 +48,10 @@ def pages(client: Client, featured: str) -> dict[str, str]:
     images = list(client.images(COLLECTION))
     image = next((image for image in images if featured in image.filename), images[0])
     *_, pair = client.duplicate_pairs(COLLECTION)
+    run = begin_review(client)
     return {
+        "clusters": f"runs/{run}",
+        "map": f"map?run={run}",
         "browse": "images",
         "image": f"images/{image.id}",
         "search": f"search?image={pair.b.id}",

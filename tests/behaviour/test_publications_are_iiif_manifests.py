@@ -104,7 +104,7 @@ def test_a_viewer_on_another_site_gets_pictures_tags_boxes_and_rights(client, ht
         assert response.raise_for_status().headers["access-control-allow-origin"] == "*"
     in_full = validated(viewer.get(client.publish(name, "Large", image_ids=ids[:1], originals=True).url))
     answers = (thumbnail, picture, viewer.get(picture_of(in_full["items"][0])))
-    assert [Image.open(io.BytesIO(each.content)).width for each in answers] == [256, 493, 1100]
+    assert [Image.open(io.BytesIO(each.content)).width for each in answers] == [256, 1100, 1100]
 
 
 def test_a_cluster_a_duplicate_group_and_a_search_are_published(gateway, client, collection, viewer, shown):

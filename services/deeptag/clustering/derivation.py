@@ -33,7 +33,7 @@ def check(view: View, run_id: int, step: Derivation) -> Run:
         step.move.to if step.move else None,
         *step.merge or (),
     )
-    if step.split and step.split.into > (size := runs.sizes_now(view, run_id).get(step.split.cluster, 0)):
+    if step.split and step.split.into > (size := runs.sizes_now(view, parent).get(step.split.cluster, 0)):
         raise InvalidInput(
             f"cluster {step.split.cluster} has {size} images, too few for {step.split.into} parts"
         )

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from deeptag.gateway import routes
 
 # Those of the commonest commands. `exports` is before `images`, whose ids would match `images/export.csv`.
-_FIRST = ("collections", "jobs", "ingestion", "search", "clusterings", "exports", "images", "duplicates")
+_FIRST = ("search", "collections", "jobs", "ingestion", "clusterings", "exports", "images", "duplicates")
 
 
 class RouteModules:

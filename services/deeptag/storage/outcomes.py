@@ -119,8 +119,13 @@ def members(
         query = query.where(sa.tuple_(*place) > tuple(after))
     else:
         query = query.where(place[0] == cluster, place[1] > after[1])
-    if outcome is not None:
-        query = query.where(its_outcome == outcome)
+    if outcome == "unreviewed":
+        query = query.where(~sa.exists().where(*own))
+    elif outcome is not None:
+        judged = of_images(run_id, by)
+        query = query.where(
+            run_members.c.image_id.in_(sa.select(judged.c.image_id).where(judged.c.outcome == outcome))
+        )
     found = list(view.connection.execute(query.order_by(None).order_by(*place).limit(limit + 1)))
     rows = page_of(found, limit, lambda row: f"{row.cluster}-{row.place}")
     return Page(items=[_reviewed(row) for row in rows.items], next_cursor=rows.next_cursor)

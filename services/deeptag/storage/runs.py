@@ -1,5 +1,6 @@
 """Clustering runs, which never change once they are stored."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,8 +15,8 @@ from deeptag.core.errors import InvalidInput, NotFound
 from deeptag.core.fields import Page
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.images import STORED_PICTURE, StoredPicture
-from deeptag.storage.statements import among, batches, cursor_numbers, insert_all, new_ids, now, page_of
-from deeptag.storage.tables import images, pictures, run_members, runs
+from deeptag.storage.statements import among, cursor_numbers, insert_columns, new_ids, now, page_of
+from deeptag.storage.tables import changes, images, pictures, run_members, runs
 
 _ORDER = (run_members.c.cluster, run_members.c.rank)
 _MEMBERS = run_members.join(images, images.c.id == run_members.c.image_id)
@@ -88,9 +89,12 @@ def add(edit: Edit, job_id: int, new: NewRun, **lineage: int | str | None) -> Ru
         "distance": found.distances[order],
         "doubt_rank": doubt_ranks[order],
     }
-    values = zip(*(column.tolist() for column in columns.values()), strict=True)
-    for batch in batches(dict(zip(columns, row, strict=True), run_id=run_id) for row in values):
-        insert_all(edit.connection, run_members, batch)
+    insert_columns(
+        edit.connection,
+        run_members,
+        {name: values.tolist() for name, values in columns.items()},
+        run_id=run_id,
+    )
     return get(edit, run_id)
 
 
@@ -115,11 +119,7 @@ def listed(view: View, condition: sa.ColumnElement[bool], limit: int | None = No
     found = {row.id: Run(**row._mapping, collection=view.name) for row in view.connection.execute(query)}
     if found and not view.scope.sees_restricted:
         restricted = sa.select(images.c.id).where(images.c.collection_id == view.id, images.c.restricted)
-        place = (run_members.c.run_id, run_members.c.cluster)
-        hidden = sa.select(*place).where(
-            run_members.c.run_id.in_(found), run_members.c.image_id.in_(restricted)
-        )
-        for run_id, cluster in view.connection.execute(hidden):
+        for run_id, cluster in _places(view, found, restricted):
             found[run_id].sizes[cluster - 1] -= 1
     return list(found.values())
 
@@ -130,10 +130,21 @@ def require_clusters(run: Run, *numbers: int | None) -> None:
             raise NotFound(f"run {run.id} has no cluster {number}; it has {run.k}")
 
 
-def sizes_now(view: View, run_id: int) -> dict[int, int]:
-    """By cluster: the members that still exist."""
-    counted = members_query(view, run_id, run_members.c.cluster, sa.func.count())
-    return dict(view.connection.execute(counted.order_by(None).group_by(run_members.c.cluster)).all())
+def sizes_now(view: View, run: Run) -> dict[int, int]:
+    """By cluster: the members that still exist. Counting those that are gone is much the quicker way."""
+    deleted = sa.select(changes.c.image_id).where(
+        changes.c.collection_id == view.id, changes.c.kind == "deleted"
+    )
+    gone = Counter(cluster for _, cluster in _places(view, [run.id], deleted))
+    return {cluster: size - gone[cluster] for cluster, size in enumerate(run.sizes, 1)}
+
+
+def _places(view: View, run_ids: Iterable[int], image_ids: sa.Select[int]) -> Iterable[tuple[int, int]]:
+    """The run and the cluster of each of those images, in each of those runs."""
+    query = sa.select(run_members.c.run_id, run_members.c.cluster)
+    return view.connection.execute(
+        query.where(run_members.c.run_id.in_(run_ids), run_members.c.image_id.in_(image_ids))
+    ).tuples()
 
 
 def clusters_of(view: View, run_id: int, image_ids: Iterable[int] | None = None) -> dict[int, int]:
@@ -153,7 +164,7 @@ def require_members(view: View, run_id: int, image_ids: Collection[int]) -> dict
 
 def with_clusters(view: View, run_id: int, members_each: int | None) -> RunWithClusters:
     run = get(view, run_id)
-    sizes = sizes_now(view, run_id)
+    sizes = sizes_now(view, run)
     clusters = []
     for number in range(1, run.k + 1):
         query = (

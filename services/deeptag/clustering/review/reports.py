@@ -30,7 +30,7 @@ _MOST_PASSES_PAIRED = 20
 
 def of_run(view: View, run: Run, by: Pass | None = None) -> RunReview:
     """Given a pass, only its own verdicts count."""
-    sizes, notes = runs.sizes_now(view, run.id), cluster_notes.of_run(view, run.id)
+    sizes, notes = runs.sizes_now(view, run), cluster_notes.of_run(view, run.id)
     counts: dict[int, list[tuple[Outcome, Reason | None, int]]] = {
         number: [] for number in range(1, run.k + 1)
     }

@@ -1,6 +1,7 @@
 from typing import Annotated
 
 from fastapi import File, Form, Query, UploadFile
+from starlette.concurrency import run_in_threadpool
 
 from deeptag.core.search import Hits, NameOptions, NameSuggestions, SearchOptions, SearchQuery
 from deeptag.gateway.forms import json_field, received, validated
@@ -10,9 +11,10 @@ router = router_for("Search")
 
 
 @router.post("/collections/{name}/search")
-def search(services: Services, caller: Caller, name: Name, query: SearchQuery) -> Hits:
+async def search(services: Services, caller: Caller, name: Name, query: SearchQuery) -> Hits:
     """Finds the images most like a stored image, a box within one, a vector or a phrase."""
-    return services.search.search(caller, name, query)
+    # A plain function would change threads a second time, to check its answer.
+    return await run_in_threadpool(services.search.search, caller, name, query)
 
 
 @router.post("/collections/{name}/search/upload")

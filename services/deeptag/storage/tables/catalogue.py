@@ -271,7 +271,7 @@ run_members = Table(
     required("distance", Float),
     Column("doubt_rank", Integer),
     Index(None, "run_id", "cluster", "doubt_rank"),
-    Index(None, "run_id", "image_id"),
+    Index(None, "run_id", "image_id", unique=True),
     sqlite_with_rowid=False,
 )
 

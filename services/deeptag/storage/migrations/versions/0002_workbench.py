@@ -167,4 +167,4 @@ def _extend_runs() -> None:
     op.create_index(
         "ix_run_members_run_id_cluster_doubt_rank", "run_members", ["run_id", "cluster", "doubt_rank"]
     )
-    op.create_index("ix_run_members_run_id_image_id", "run_members", ["run_id", "image_id"])
+    op.create_index("ix_run_members_run_id_image_id", "run_members", ["run_id", "image_id"], unique=True)
