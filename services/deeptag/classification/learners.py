@@ -23,7 +23,7 @@ from deeptag.storage.crop_vectors import Crop
 
 FINAL = "final"
 
-# SigLIP 2 puts a picture about this near to a phrase that has nothing to do with it.
+# A rough floor, since no examples set one: SigLIP 2 gives most unrelated pictures less.
 _UNRELATED_COSINE = 0.05
 
 
