@@ -43,7 +43,7 @@ def deeptag_server(folder, vectors, loading, model):
         client.create_collection(COLLECTION, [model])
         with loading():
             client.result(client.load_vectors(COLLECTION, file), ImportResult)
-        time.sleep(10)  # It is writing its snapshot.
+        time.sleep(len(vectors) / 20_000)  # It is writing its snapshot.
         yield (
             "Python client",
             lambda q: [row_of(h.filename) for h in client.search(COLLECTION, vector=q).hits],

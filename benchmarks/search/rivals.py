@@ -39,7 +39,7 @@ def measured(name, engine, vectors, truth):
 
     with tempfile.TemporaryDirectory() as folder:
         for setting, search in engine(Path(folder), vectors, loading):
-            timed_calls(search, truth.queries)
+            timed_calls(search, vectors[:200])  # To warm up.
             found, times = timed_calls(search, truth.queries)
             settings.append((recall(found, truth.rows("all")), times["a second"]))
             report(f"{name}, {setting}", recall=settings[-1][0], **times)
