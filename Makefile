@@ -10,20 +10,24 @@ export PHOTOS DATASETS
 # The tests start hundreds of processes, each of which would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test stack test-stack test-deploy lint stubs bench bench-stack bench-quality
+.PHONY: run test-tools test stack test-stack test-deploy lint stubs bench bench-stack bench-quality
 
 run: $(VENV)/installed
 	@test -n "$$PHOTOS" || { echo "Name the folder: make run PHOTOS=folder" >&2; exit 2; }
 	$(VENV)/bin/deeptag explore $(if $(PORT),--port $(PORT)) -- "$$PHOTOS"
 
-test: $(DEV_READY)
+test-tools: $(DEV_READY)
+	.ci/install-browser
+	.ci/install-exiftool
+
+test: test-tools
 	$(DEV)/pytest --ignore tests/stack --ignore tests/deploy
 
 stack: $(DEV_READY)
 	stack/install
 	$(DEV)/python -m stack $(ARGS)
 
-test-stack: $(DEV_READY)
+test-stack: test-tools
 	stack/install
 	"$${DEEPTAG_TOOLS:-$$HOME/.cache/deeptag/tools}/bin/buf" lint proto
 	$(DEV)/pytest --mode cluster tests/behaviour tests/faults tests/stack

@@ -2,17 +2,17 @@
 
 import { addFiles } from "./shared/adding.js";
 import { Problem, thumbnailUrl } from "./shared/api.js";
-import { button, heading, table } from "./shared/controls.js";
+import { button, heading } from "./shared/controls.js";
 import { fill, h } from "./shared/dom.js";
 import { acceptDrops, chooser, dropZone } from "./shared/files.js";
 import { counted, moment, number, sentence } from "./shared/format.js";
 import { progressBar, runningJobs } from "./shared/jobs.js";
+import { longTable } from "./shared/long-table.js";
 import { startUpload, uploadTo } from "./shared/uploads.js";
 
 export const stylesheet = "collections.css";
 
 const ARRIVALS_SHOWN = 18;
-const ROWS_AT_ONCE = 200;
 
 export default async function addPage(page) {
   page.title("Add images");
@@ -86,9 +86,4 @@ function leftOut({ failed, skipped }) {
   ];
 }
 
-function files(label, all, shown = ROWS_AT_ONCE) {
-  const rows = all.slice(0, shown).map(({ path, filename, reason }) => [path ?? filename, sentence(reason)]);
-  const more = all.length > shown && button(`Show all ${number(all.length)}`, () => element.replaceWith(files(label, all, Infinity)));
-  const element = h("div.stack", table(label, ["File", "Reason"], rows), more && h("div", more));
-  return element;
-}
+const files = (label, all) => longTable(label, ["File", "Reason"], all.map(({ path, filename, reason }) => [path ?? filename, sentence(reason)]));

@@ -41,7 +41,7 @@ export default async function imagePage(page) {
         h("a.button", { href: page.link("search", { image: image.id }) }, icon("search"), "Find similar"),
         viewer && h("a.button", { href: page.api.url(`images/${image.id}/original`), download: true }, icon("download"), "Original"),
       ),
-      viewer && !picture.original && h("p.hint", "Browsers cannot show this original, so you see its preview. Download it for every detail."),
+      viewer && picture.sharper.at(-1).width < image.width && h("p.hint", "You can zoom to 4,096 pixels here. Download the original for every detail."),
       tagsPanel(page, image),
       classifiers.length > 0 && predictionsPanel(page, image, classifiers),
       boxes?.element,

@@ -11,6 +11,7 @@ import { photoGrid } from "./shared/grid.js";
 import { icon } from "./shared/icons.js";
 import { isUnfinished, runningJobs } from "./shared/jobs.js";
 import { go } from "./shared/links.js";
+import { publishButton, theseImages } from "./shared/publishing.js";
 import { empty, load } from "./shared/states.js";
 import { selectionBar } from "./shared/tagging.js";
 import { photoViewer, storedPicture } from "./shared/viewer.js";
@@ -32,7 +33,12 @@ export default async function searchPage(page) {
   if (offer) return h("div.search-page", heading(subject.title), runningJobs(page, { kinds: ["backfill"], onEnd: page.reload }), offer);
 
   const results = h("div");
-  const selection = selectionBar(page, () => grid);
+  const toPublish = () => {
+    const chosen = grid.items.filter((hit) => grid.selected.has(hit));
+    const shown = theseImages(grid.items, `The ${number(grid.items.length)} results shown`);
+    return { title: subject.title, choices: chosen.length ? [theseImages(chosen, `The ${number(chosen.length)} selected`), shown] : [shown] };
+  };
+  const selection = selectionBar(page, () => grid, { actions: publishButton(page, toPublish) });
   const grid = photoGrid(page, {
     label: "Results",
     size: innerWidth < 600 ? 140 : 200,
@@ -59,7 +65,7 @@ export default async function searchPage(page) {
   search();
   return h(
     "div.search-page",
-    heading(subject.title, { actions: h("a.button", { href: page.link("search") }, "New search") }),
+    heading(subject.title, { actions: [publishButton(page, toPublish), h("a.button", { href: page.link("search") }, "New search")] }),
     h(
       "div.with-aside",
       h("aside.stack", { "aria-label": "What to search for" }, subject.isText ? wordsForm(page, start) : queryPicture(page, subject, change), settings(page, subject, collection, change)),

@@ -5,6 +5,7 @@ import { fill, h } from "../shared/dom.js";
 import { counted, number } from "../shared/format.js";
 import { photoGrid } from "../shared/grid.js";
 import { icon } from "../shared/icons.js";
+import { publishButton, theseImages } from "../shared/publishing.js";
 import { empty } from "../shared/states.js";
 import { enlargement } from "./enlargement.js";
 import { judgingBar } from "./judging.js";
@@ -57,7 +58,7 @@ class ClusterGrid {
     this.grid.list.classList.toggle("with-cursor", Boolean(pass));
     this.bar = pass && judgingBar(page, this);
     const { notes, tally, orders } = this.#parts;
-    const head = h("div.cluster-head", notes, pass && h("div.row", this.#actions()));
+    const head = h("div.cluster-head", notes, h("div.row", pass && this.#actions(), publishButton(page, () => this.#toPublish())));
     const toolbar = h("div.toolbar", orders, this.#outcomeChoice(), tally);
     this.element = h("div.cluster-grid", this.rail.element, h("div", head, toolbar, this.grid.element), this.large.element, this.bar?.element);
     this.#drawOrders();
@@ -139,6 +140,18 @@ class ClusterGrid {
       review.clusters.length > 1 && action("Merge", "J", "Join the cluster with others", (cluster) => merge(page, review, cluster)),
       action("Move", "M", "Move the image or selection to another cluster", (cluster) => this.targets.length && move(page, review, cluster, this.targets)),
     ];
+  }
+
+  async #toPublish() {
+    const { cluster, review } = this;
+    const choices = [[`The whole cluster: ${counted(cluster.size, "image")}`, { cluster: { run_id: review.run.id, number: cluster.number } }]];
+    let [accepted, cursor] = [[], null];
+    do {
+      const some = await this.verdicts.members({ cluster: cluster.number, outcome: "accepted", cursor });
+      [accepted, cursor] = [accepted.concat(some.items), some.next_cursor];
+    } while (cursor);
+    if (accepted.length) choices.unshift(theseImages(accepted, `The ${number(accepted.length)} accepted`));
+    return { title: clusterName(cluster), choices };
   }
 
   #outcomeChoice() {
