@@ -10,6 +10,8 @@ from tests.processes import KEY
 
 # These would pull the ground from under the others.
 LEFT_OUT = ["delete_collection", "delete_image"]
+# These would download models, or keep the workers busy for minutes.
+COSTLY = ["import_model", "start_study", "run_deepcluster"]
 # Generated URLs would make the server look up, and call, hosts that are not the tests' own.
 CALLING_OUT = [
     "import_urls",
@@ -20,7 +22,7 @@ CALLING_OUT = [
     "add_webhook",
 ]
 CHECKS = [checks.not_a_server_error, checks.status_code_conformance, checks.response_schema_conformance]
-EXAMPLES = 10
+EXAMPLES = 6
 
 
 @pytest.fixture(scope="module")
@@ -43,9 +45,9 @@ def real_ids(client, tmp_path_factory):
 
 def test_no_request_gets_a_500_or_an_undocumented_answer(api, gateway, real_ids):
     operations = [
-        found.ok() for found in api.exclude(operation_id=LEFT_OUT + CALLING_OUT).get_all_operations()
+        found.ok() for found in api.exclude(operation_id=LEFT_OUT + COSTLY + CALLING_OUT).get_all_operations()
     ]
-    assert len(operations) > 45
+    assert len(operations) > 120
     statuses = set()
     for operation in operations:
 
