@@ -59,7 +59,7 @@ def import_review(session: Session, run_id: int, folder: Path, reviewer: str | N
 
     Images in a `rejected` folder inside their cluster's folder are rejected, and those left in place accepted.
     """
-    request = FolderReview(reviewer=reviewer, round=round, paths=review_folders.paths_in(folder, run_id))
+    request = FolderReview(reviewer=reviewer, round=round, **review_folders.listing(folder, run_id))
     try:
         found = session.client.record_folders(run_id, request)
     except InvalidInput as error:

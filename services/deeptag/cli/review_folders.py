@@ -1,36 +1,30 @@
 """Listing the files of an exported run."""
 
 import os
-import re
 from pathlib import Path
+from typing import Any
 
-from deeptag.core.errors import InvalidInput
+from deeptag.core.reviews import MANIFEST_START
 from deeptag.core.sources import printable
 
-# The run is the first cell of each row, whatever separator a spreadsheet has saved the manifest with.
-_FIRST_CELL = re.compile(rb'[\r\n]"?(\d{1,15})"?[,;\t]')
 
-
-def paths_in(folder: Path, run_id: int) -> list[str]:
-    """`folder` is the run's export, or holds it among those of other runs."""
-    if not (folder / "manifest.csv").exists():
-        folder = next(folder.glob(f"run-{run_id}-*/"), folder)
-    _check_manifest(folder / "manifest.csv", run_id)
-    return [
-        printable(Path(parent, name).relative_to(folder).as_posix())
+def listing(folder: Path, run_id: int) -> dict[str, Any]:
+    """The paths and manifests of a `FolderReview`. `folder` is the run's export, or holds it."""
+    beside_others = list(folder.glob(f"run-{run_id}-*/"))
+    if len(beside_others) == 1 and not (folder / "manifest.csv").exists():
+        (folder,) = beside_others
+    files = {
+        printable(Path(parent, name).relative_to(folder).as_posix()): Path(parent, name)
         for parent, _, names in os.walk(folder, onerror=_fail)
         for name in names
-    ]
+    }
+    manifests = {name: _start(path) for name, path in files.items() if path.name == "manifest.csv"}
+    return {"paths": list(files), "manifests": manifests}
 
 
-def _check_manifest(path: Path, run_id: int) -> None:
-    if path.is_file():
-        with path.open("rb") as file:
-            exported = _FIRST_CELL.search(file.read(2**16))
-        if exported and int(exported[1]) != run_id:
-            raise InvalidInput(
-                f"{printable(path)}: these are the folders of run {int(exported[1])}, not of run {run_id}"
-            )
+def _start(path: Path) -> str:
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return file.read(MANIFEST_START)
 
 
 def _fail(error: OSError) -> None:

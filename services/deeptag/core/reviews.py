@@ -18,6 +18,7 @@ Round = Annotated[int, Field(ge=1, le=100)]
 ImageIds = Annotated[list[Id], Field(max_length=limits.SELECTED_IMAGES)]
 
 SAMPLE_SIZE = 20
+MANIFEST_START = 1024
 
 
 def _tidy(text: str) -> str:
@@ -123,7 +124,11 @@ class FolderReview(Signed):
         max_length=limits.SELECTED_IMAGES,
         examples=[["cluster-01/a__42.jpg", "cluster-01/rejected/b__57.jpg"]],
     )
-    """Every file of the export as it lies now, from the export's folder down."""
+    """Every file of the export as it lies now, from the export's folder, or one above it, down."""
+    manifests: dict[LongText, Annotated[str, Field(max_length=MANIFEST_START)]] = Field(
+        default={}, max_length=1000
+    )
+    """By path: how each `manifest.csv` among them begins. It tells this run's export from that of another."""
 
 
 class RecordedFolders(Record):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import get_args
 
+from deeptag.clustering.review.export_root import CLUSTER_FOLDER, REJECTED_FOLDER, within_export
 from deeptag.core.errors import InvalidInput
 from deeptag.core.reviews import FolderReview, Pass, Reason, RecordedFolders
 from deeptag.imaging.formats import IMAGE_SUFFIXES
@@ -15,8 +16,6 @@ from deeptag.storage.catalogue import Edit
 
 # A file manager may have added " copy" or " (2)".
 _MEMBER_NAME = re.compile(r".*__(\d{1,15})(\D.*)?", re.ASCII | re.DOTALL)
-_CLUSTER_FOLDER = re.compile(r"cluster[-_ ]?(\d{1,9})(\D.*)?", re.ASCII | re.IGNORECASE | re.DOTALL)
-_REJECTED_FOLDER = re.compile(r"[\W_]*reject(ed|s)?[\W_]*", re.IGNORECASE)
 _REASONS: dict[str, Reason] = {reason: reason for reason in get_args(Reason)}
 _SYSTEM_NAMES = (".", "@eaDir", "__MACOSX", "$RECYCLE")
 
@@ -32,7 +31,7 @@ class _File:
 
     @property
     def rejected(self) -> bool:
-        return any(map(_REJECTED_FOLDER.fullmatch, self.folders))
+        return any(map(REJECTED_FOLDER.fullmatch, self.folders))
 
     @property
     def reason(self) -> Reason | None:
@@ -41,7 +40,7 @@ class _File:
 
 def record(edit: Edit, run_id: int, request: FolderReview) -> RecordedFolders:
     clusters = runs.clusters_of(edit, run_id)
-    files = list(_pictures(request.paths))
+    files = list(_pictures(within_export(request, run_id)))
     members = [(file.image_id, file) for file in files if file.image_id and file.image_id in clusters]
     if not members:
         raise InvalidInput(
@@ -66,8 +65,8 @@ def record(edit: Edit, run_id: int, request: FolderReview) -> RecordedFolders:
     )
 
 
-def _pictures(paths: Iterable[str]) -> Iterator[_File]:
-    for path in (PurePosixPath(text.replace("\\", "/")) for text in paths):
+def _pictures(paths: Iterable[PurePosixPath]) -> Iterator[_File]:
+    for path in paths:
         if path.suffix.lower() in IMAGE_SUFFIXES and not any(
             part.startswith(_SYSTEM_NAMES) for part in path.parts
         ):
@@ -97,13 +96,19 @@ def _moved(members: Sequence[tuple[int, _File]], clusters: Mapping[int, int], ru
 
 def _cluster_numbers(owners: Mapping[str, Counter[int]]) -> dict[str, int]:
     """A folder that was renamed after its concept is still the folder of the cluster that fills it."""
-    numbers = {folder: int(named[1]) for folder in owners if (named := _CLUSTER_FOLDER.fullmatch(folder))}
-    for folder in sorted(owners.keys() - numbers.keys(), key=lambda folder: -owners[folder].total()):
-        ((cluster, _),) = owners[folder].most_common(1)
-        if cluster in numbers.values():
+    named = {folder: int(found[1]) for folder in owners if (found := CLUSTER_FOLDER.fullmatch(folder))}
+    folders: dict[int, str] = {}
+    for folder in sorted(owners, key=lambda folder: (folder not in named, -owners[folder].total(), folder)):
+        if "reject" in folder.lower():
             raise InvalidInput(
-                f"the folder '{folder}' holds images of cluster {cluster}, which has another folder, so it is "
-                "unclear whether they were accepted; move them back, or into a `rejected` folder"
+                f"it is unclear whether the images in the folder '{folder}' were rejected; "
+                "if so move them into a folder named just `rejected`, and if not rename it"
             )
-        numbers[folder] = cluster
-    return numbers
+        cluster = named.get(folder, owners[folder].most_common(1)[0][0])
+        if cluster in folders:
+            raise InvalidInput(
+                f"the folder '{folder}' holds images of cluster {cluster}, whose folder is '{folders[cluster]}', so "
+                "it is unclear whether they were accepted; move them back, or into a `rejected` folder"
+            )
+        folders[cluster] = folder
+    return {folder: cluster for cluster, folder in folders.items()}

@@ -10,6 +10,7 @@ import { download } from "./parts.js";
 import { passName } from "./words.js";
 
 const PATHS_SHOWN = 50;
+const MANIFEST_START = 1024;
 
 export function folderWorkflow(page, { run }, pass) {
   const outcome = h("div.stack", { role: "status" });
@@ -20,7 +21,7 @@ export function folderWorkflow(page, { run }, pass) {
     const body = h("p", "Images left in their cluster's folder count as accepted, and those in a “rejected” folder as rejected. This replaces the verdicts of ", passName(pass), " on them.");
     async function submit() {
       await allSent();
-      return page.root.post(`runs/${run.id}/review/folders`, { ...pass, paths: belowTheExport(found.map(({ path }) => path)) });
+      return page.root.post(`runs/${run.id}/review/folders`, { ...pass, paths: found.map(({ path }) => path), manifests: await manifestsIn(found) });
     }
     const recorded = await dialog({ title: `Record the review of ${counted(found.length, "file")}?`, body, submit, action: "Record" });
     if (recorded) fill(outcome, summary(page, run, recorded)).scrollIntoView({ block: "nearest" });
@@ -40,13 +41,9 @@ export function folderWorkflow(page, { run }, pass) {
   );
 }
 
-/** What was dropped may be the export's folder, one that wraps it, or some of the clusters' folders. */
-function belowTheExport(paths) {
-  const parts = paths.map((path) => path.split("/"));
-  const manifest = parts.find((path) => path.at(-1) === "manifest.csv");
-  if (manifest) return parts.map((path) => path.slice(manifest.length - 1).join("/")).filter(Boolean);
-  const isWrapped = new Set(parts.map(([top]) => top)).size === 1 && parts.some((path) => path.length > 2 && !/reject/i.test(path[1]));
-  return isWrapped ? parts.map((path) => path.slice(1).join("/")) : paths;
+async function manifestsIn(found) {
+  const start = async ({ file, path }) => [path, await file.slice(0, MANIFEST_START).text()];
+  return Object.fromEntries(await Promise.all(found.filter(({ file }) => file.name === "manifest.csv").map(start)));
 }
 
 function summary(page, run, { accepted, rejected, moved, absent, ignored }) {
