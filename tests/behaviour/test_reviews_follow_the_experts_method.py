@@ -246,12 +246,44 @@ def test_folders_as_people_leave_them_give_one_review(client, run, members):
     for paths, cause in (
         ([f"cluster-01/maybe/v__{a}.jpg"], "unclear whether it was accepted"),
         ([f"cluster-01/v__{a}.jpg", f"misfits/v__{b}.jpg"], "the folder 'misfits'"),
+        ([f"cluster-01/v__{a}.jpg", f"cluster-01 unsure/v__{b}.jpg"], "the folder 'cluster-01 unsure'"),
+        ([f"cluster-01_rejected/v__{a}.jpg"], "unclear whether the images in the folder"),
         ([f"cluster-02/v__{a}.jpg"], "is this an export of run"),
         (["cluster-01/a.jpg"], "none of the files"),
     ):
         with pytest.raises(InvalidInput, match=cause):
             record(*paths)
     assert client.review(run.id).reviewed == 24
+
+
+def test_a_runs_export_is_found_inside_other_folders_and_beside_other_runs(client, run, members):
+    def record(paths, **runs):
+        manifests = {f"all/{name}/manifest.csv": f"run;model\r\n{run_id};m" for name, run_id in runs.items()}
+        found = client.record_folders(run.id, FolderReview(paths=paths, manifests=manifests))
+        return found.accepted, found.rejected
+
+    a, b, c = members[0][:3]
+    ours = [
+        f"all/x/cluster-01/v__{a}.jpg",
+        f"all/x/cluster-01/v__{b}.jpg",
+        f"all/x/cluster-01/rejected/v__{c}.jpg",
+    ]
+    theirs = [f"all/y/cluster-02/v__{a}.jpg", f"all/y/cluster-01/rejected/v__{b}.jpg"]
+    assert record(ours) == record(ours + theirs, x=run.id, y=run.id + 1) == (2, 1)
+    with pytest.raises(InvalidInput, match=f"folders of run {run.id + 1}, not"):
+        record(ours, x=run.id + 1)
+    with pytest.raises(InvalidInput, match="both 'all/x' and 'all/y'"):
+        record(ours + theirs, x=run.id, y=run.id)
+
+
+def test_moving_an_image_revives_no_rejection_that_was_overruled_or_disputed(client, run, members, judge):
+    overruled, disputed, agreed = members[0][:3]
+    judge(reject=[overruled, disputed, agreed], reason="depiction")
+    judge(reviewer="Other", accept=[overruled, disputed])
+    judge(settle=True, accept=[overruled])
+    step = Derivation(move={"image_ids": [overruled, disputed, agreed], "to": 2})
+    (made,) = client.result(client.derive_run(run.id, step), ClusteringResult).runs
+    assert [one.id for one in client.reviewed_members(made.id, outcome="rejected")] == [agreed]
 
 
 def test_a_restricted_image_leaves_every_count_of_a_review(gateway, client, collection, run, members, judge):

@@ -79,8 +79,11 @@ def rejections_of(view: View, run_id: int, by: Pass) -> dict[int, Reason]:
 def carry_over(edit: Edit, parent_id: int, run_id: int, rehomed: Collection[int]) -> None:
     """Of the verdicts on `rehomed` images, only rejections that would hold in any cluster."""
     replaced = {"run_id": run_members.c.run_id, "cluster": run_members.c.cluster}
+    judged = outcomes.of_images(parent_id)
+    # Alone, a rejection that was overruled or is in dispute would decide the outcome.
+    undisputed = verdicts.c.image_id.in_(sa.select(judged.c.image_id).where(judged.c.outcome == "rejected"))
     holds = ~among(verdicts.c.image_id, rehomed) | (
-        ~verdicts.c.accepted & (verdicts.c.reason != "does_not_fit")
+        ~verdicts.c.accepted & (verdicts.c.reason != "does_not_fit") & undisputed
     )
     kept = sa.select(*(replaced.get(column.name, column) for column in verdicts.c)).where(
         verdicts.c.run_id == parent_id,

@@ -39,9 +39,9 @@ def consistency(samples: Mapping[int, Sequence[int]], labels: Mapping[str, Mappi
     """`samples` holds each cluster's image ids, and `labels` each coder's label for each image."""
     clusters = [_of_cluster(number, sample, labels) for number, sample in samples.items()]
     shares = [cluster.consistency for cluster in clusters if cluster.sampled]
-    agreements = []
+    agreements, sampled = [], set(itertools.chain(*samples.values()))
     for (a, by_a), (b, by_b) in itertools.combinations(labels.items(), 2):
-        both = by_a.keys() & by_b.keys() & set(itertools.chain(*samples.values()))
+        both = by_a.keys() & by_b.keys() & sampled
         counts = Counter((by_a[image].casefold(), by_b[image].casefold()) for image in both)
         agreements.append(agreement(Pass(reviewer=a, round=1), Pass(reviewer=b, round=1), counts))
     overall = None if None in shares else spread(shares)
