@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from deeptag.client import Box, ClusteringResult, ImageChange, TagSpec
+from deeptag.client import Box, Client, ClusteringResult, ImageChange, TagSpec
+from deeptag.core.access import NewKey
 from deeptag.core.clustering import Derivation
-from deeptag.core.errors import InvalidInput
+from deeptag.core.errors import InvalidInput, NotFound
 from deeptag.core.maps import MapResult
 from deeptag.core.studies import StudyRequest, StudyResult
 from deeptag.core.tagging import TagAuditResult
@@ -125,6 +126,26 @@ def test_neighbours_flag_wrong_tags_and_suggest_missing_ones(client, collection,
         collection, every[30], ImageChange(add_tags=[TagSpec(path="element|apse", facet="Type")])
     )
     assert list(client.suggestions(collection)) == []
+
+
+def test_a_tag_that_only_restricted_images_hold_is_not_suggested_to_others(
+    gateway, client, collection, load, ids
+):
+    student = Client(gateway.url, client.issue_key(NewKey(holder="Student", role="curate")).key)
+    load(VECTORS[17:33])
+    every = ids()
+    client.retag(collection, {"ids": every[1:8]}, add=["Secret site"])
+    client.retag(collection, {"ids": every[9:]}, add=["Apse"])
+    for image_id in (*every[1:8], every[9]):
+        client.update_image(collection, image_id, ImageChange(restricted=True))
+    client.result(client.audit_tags(collection), TagAuditResult)
+
+    found = {one.tag.name: one.id for one in client.suggestions(collection)}
+    assert found.keys() == {"Secret site", "Apse"}
+    assert [one.tag.name for one in student.suggestions(collection)] == ["Apse"]
+    assert [queue.open for queue in student.queues(collection)] == [1]
+    with pytest.raises(NotFound):
+        student.decide_suggestions(collection, accept=[found["Secret site"]])
 
 
 def test_boxes_stay_with_the_picture_that_they_were_drawn_on(client, collection, tmp_path):

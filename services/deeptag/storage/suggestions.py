@@ -115,7 +115,7 @@ def page(
 def decide(edit: Edit, decisions: SuggestionDecisions) -> Retagged:
     wanted = {*decisions.accept, *decisions.dismiss, *decisions.reopen}
     query = (
-        sa.select(suggestions).select_from(_WITH_IMAGE).where(edit.visible, among(suggestions.c.id, wanted))
+        sa.select(suggestions).select_from(_WITH_IMAGE).where(_visible(edit), among(suggestions.c.id, wanted))
     )
     rows = {row.id: row for row in edit.connection.execute(query)}
     if unknown := wanted - rows.keys():
@@ -145,5 +145,20 @@ def decide(edit: Edit, decisions: SuggestionDecisions) -> Retagged:
 
 def _listed(view: View, status: Status, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
     query = sa.select(*columns).select_from(_WITH_IMAGE)
-    query = query.where(suggestions.c.collection_id == view.id, suggestions.c.status == status, view.visible)
+    query = query.where(
+        suggestions.c.collection_id == view.id, suggestions.c.status == status, _visible(view)
+    )
     return query.where(_STILL_APPLIES) if status == "open" else query
+
+
+def _visible(view: View) -> sa.ColumnElement[bool]:
+    """A tag that only restricted images hold is as hidden as they are, also where it is suggested for another."""
+    if view.scope.sees_restricted:
+        return view.visible
+    holder, link = tables.images.alias(), image_tags.alias()
+    held = sa.exists().where(link.c.tag_id == tables.tags.c.id, holder.c.id == link.c.image_id)
+    hidden = sa.select(tables.tags.c.id).where(
+        tables.tags.c.collection_id == view.id, held, ~held.where(~holder.c.restricted)
+    )
+    instead = sa.func.coalesce(suggestions.c.instead_id, suggestions.c.tag_id)
+    return view.visible & suggestions.c.tag_id.not_in(hidden) & instead.not_in(hidden)
