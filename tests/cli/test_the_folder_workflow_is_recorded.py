@@ -9,7 +9,7 @@ def test_misfits_moved_into_a_rejected_folder_are_reported_and_the_rest_become_a
     with server(tmp_path / "data") as running:
         where = {"url": running.url, "api_key": KEY}
         run_json("add", "c", photos, **where)
-        first, second = run_json("study", "c", "--model", "dinov2-small", "-k", "2,3", **where)["runs"]
+        first, second = run_json("study", "--model", "dinov2-small", "c", "-k", "2,3", **where)["runs"]
         run_json("runs", "export", first["id"], export, **where)
         misfit = min((export / "cluster-01").iterdir())
         (export / "cluster-01" / "rejected").mkdir()

@@ -15,10 +15,9 @@ from deeptag.core.studies import PAPER_BACKBONES, Study, StudyRequest, StudyResu
 
 
 class _RunByDefault(click.Group):
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        return super().resolve_command(ctx, args if args[0] in self.commands else ["run", *args])
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        own = not args or args[0] in (*self.commands, *ctx.help_option_names)
+        return super().parse_args(ctx, args if own else ["run", *args])
 
 
 @click.group(cls=_RunByDefault)
