@@ -24,7 +24,7 @@ const VIEWS = [
   { name: "downloads", group: "Export", title: "Tables and keywords", role: "read", show: downloads, about: "Take every record and decision back to the catalogue, or to the masters." },
   { name: "publications", group: "Export", title: "IIIF publications", role: "curate", show: publications, about: "Links that any IIIF viewer opens. Whoever has one sees its pictures, without signing in." },
   { name: "changes", group: "Stay in step", title: "Recent changes", role: "read", show: recentChanges, about: "The latest work on this collection, and the images that it touched." },
-  { name: "rescans", group: "Stay in step", title: "Rescans", role: "curate", show: rescans, about: "A rescan takes new and changed files on a schedule, follows moved ones, and deletes nothing." },
+  { name: "rescans", group: "Stay in step", title: "Rescans", role: "curate", show: rescans, about: "Take new, changed and moved files on a schedule. Nothing is deleted." },
   { name: "webhooks", group: "Stay in step", title: "Webhooks", role: "admin", show: webhooks, about: "Signed messages that tell another system of finished jobs and new duplicates." },
   { name: "backbones", group: "Collection", title: "Backbones", role: "read", show: backbones, about: "The networks that describe each image for search, clustering and classifiers." },
 ];

@@ -45,7 +45,7 @@ async function ofImages(page, filter) {
       table("Tags", "tags", "A row for each tag on an image, and who gave it."),
       table("Boxes", "boxes", "A row for each box, in pixels of the upright picture."),
       choosing("Keywords as sidecars", "XMP files to lay beside the masters.", "names", names, (chosen) => archive("Keywords as sidecars", { names: chosen })),
-      entry("Keywords in copies", "Copies of the masters with the tags inside. As large as they are.", archive("Keywords in copies", { copies: true })),
+      entry("Keywords in copies", "Full-size copies of the masters, with the tags inside them.", archive("Keywords in copies", { copies: true })),
     ),
   ];
 }

@@ -5,7 +5,7 @@ import { dialog } from "../shared/dialogs.js";
 import { fill, h } from "../shared/dom.js";
 import { counted, moment, number, sentence } from "../shared/format.js";
 import { empty } from "../shared/states.js";
-import { ended, importForm } from "./outcomes.js";
+import { ended, importForm, leftOut } from "./outcomes.js";
 import { lines, listed, reachesEverything, standingCard, submitRow, tagsField, text } from "./parts.js";
 
 const UNITS = { week: 604800, day: 86400, hour: 3600, minute: 60, second: 1 };
@@ -53,7 +53,8 @@ function rescanCard(page, rescan) {
   async function report(job) {
     const { result, error, created_at } = await ended(page, latest, job, "Importing");
     const counts = result && `${number(result.added)} added, ${number(result.moved)} moved, ${number(result.missing.length)} missing, ${number(result.failed.length)} failed.`;
-    fill(latest, h(error ? "p.bad" : "p", `Last run ${moment(created_at)}: `, error ? sentence(error.detail) : (counts ?? "cancelled."), !paused && ` Next: ${moment(next_at)}.`));
+    const outcome = error ? sentence(error.detail) : (counts ?? "cancelled.");
+    fill(latest, h(error ? "p.bad" : "p", `Last run ${moment(created_at)}: `, outcome, !paused && ` Next: ${moment(next_at)}.`), result && leftOut(result));
   }
   if (job_id) page.root.get(`jobs/${job_id}`).then(report);
   return standingCard(

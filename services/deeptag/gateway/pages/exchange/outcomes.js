@@ -34,8 +34,9 @@ export async function importForm(page, { kinds, start }, ...fields) {
   const jobs = await jobsOf(page, kinds);
   for (const job of jobs.some(isUnfinished) ? jobs.filter(isUnfinished) : jobs.slice(0, 1)) watch(job);
   const submit = async (values) => {
-    watch(await start(values));
-    outcomes.scrollIntoView({ block: "nearest" });
+    const reveal = () => outcomes.firstChild.scrollIntoView({ block: "nearest" });
+    watch(await start(values)).then(reveal);
+    reveal();
   };
   return [h("div.card", form({ submit }, ...fields)), outcomes];
 }
@@ -45,7 +46,7 @@ function outcome(page, { status, error, result, created_at }, resume) {
   return section(
     `Import of ${moment(created_at)}`,
     stopped && h("p.notice.trouble", { dir: "auto" }, error ? sentence(error.detail) : "It was cancelled. What was added is kept."),
-    result && counts(page, result),
+    result && (!stopped || result.added + result.failed.length > 0) && counts(page, result),
     h("div.row", result?.added > 0 && h("a.button", { href: page.link("images") }, "See the collection"), stopped && button(error ? "Try again" : "Go on", resume)),
     result && leftOut(result),
   );
@@ -56,11 +57,11 @@ const counts = (page, { added, unchanged, moved, failed, flagged }) => [
   flagged > 0 && h("p", h("a", { href: page.link("duplicates") }, `${counted(flagged, "image")} may duplicate what was there.`)),
 ];
 
-function leftOut({ failed, skipped, missing, warnings }) {
+export function leftOut({ failed, skipped, missing, warnings }) {
   const files = (label, all) => longTable(label, ["File", "Reason"], all.map(({ path, filename, reason }) => [path ?? filename, sentence(reason ?? "its image stays")]));
   const folded = (all, what) => all.length > 0 && h("details", h("summary", `${counted(all.length, "file")} ${what}`), files(`Files ${what}`, all));
   return [
-    failed.length > 0 && [files("Failed files", failed), h("p.hint", "Import again once these are mended. What is stored is not read twice.")],
+    failed.length > 0 && [files("Failed files", failed), h("p.hint", "Once these are mended, the next import takes them. What is stored is not read twice.")],
     folded(skipped, "passed over"),
     folded(missing, "no longer there"),
     folded(warnings, "with keywords that could not be read"),
