@@ -1,7 +1,7 @@
 // A collection's classifiers, the training that is under way, and comparisons of recipes.
 
 import { learningCurves } from "./classifying/curves.js";
-import { byName, classifierLink, measured, methodName } from "./classifying/parts.js";
+import { byName, classifierLink, learnsFromTags, measured, methodName } from "./classifying/parts.js";
 import { startComparison, startDeepCluster, startTraining } from "./classifying/starting.js";
 import { button, heading, table } from "./shared/controls.js";
 import { fill, h, named } from "./shared/dom.js";
@@ -97,7 +97,10 @@ function noClassifiers(page, collection) {
 const cover = (page, classifier) =>
   whenInSight(h("div.mosaic"), async (element) => {
     const largest = classifier.classes.filter(({ examples }) => examples).sort((a, b) => b.examples - a.examples).slice(0, COVER_PICTURES);
-    const of = ({ label }) => page.root.get(`classifiers/${classifier.id}/examples`, { label, predicted: label, limit: Math.ceil(COVER_PICTURES / largest.length) });
+    const limit = Math.ceil(COVER_PICTURES / largest.length);
+    // Examples come with the most doubtful first, and those make a poor cover.
+    const byTag = learnsFromTags(classifier) && classifier.input === "whole";
+    const of = ({ label, tag }) => (byTag ? page.api.get("images", { filter: { tags: [tag] }, limit }) : page.root.get(`classifiers/${classifier.id}/examples`, { label, limit }));
     const pages = await Promise.all(largest.length ? largest.map(of) : [page.api.get("images", { limit: COVER_PICTURES })]);
     const images = pages.flatMap(({ items }) => items.map((item) => item.image ?? item));
     fill(element, images.slice(0, COVER_PICTURES).map((image, at) => picture(page, image, at ? 256 : 512)));

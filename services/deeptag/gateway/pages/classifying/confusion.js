@@ -30,7 +30,7 @@ export function confusionMatrix(page, { classifier, classes, confusion }) {
 
   show(first);
   const chooser = labels.length > MOST_CLASSES_DRAWN ? commonest(labels, mistakes, choose) : matrix(labels, confusion, mistakes[0]?.count, first, choose);
-  return h(labels.length > 14 ? "div.confusion.large" : "div.confusion", chooser, h("div.stack.cell", title, images));
+  return h("div.confusion", chooser, h("div.stack.cell", title, images));
 }
 
 const commonest = (labels, mistakes, choose) =>
