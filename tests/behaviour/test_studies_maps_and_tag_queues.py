@@ -128,6 +128,15 @@ def test_neighbours_flag_wrong_tags_and_suggest_missing_ones(client, collection,
     assert list(client.suggestions(collection)) == []
 
 
+def test_the_only_tag_of_a_facet_is_not_suggested_for_other_groups(client, collection, load, ids):
+    # As in a collection of one subject, where even the groups are near each other.
+    load(VECTORS + 8 * random_vectors(1, seed=2))
+    every = ids()
+    client.retag(collection, {"ids": every[2:25]}, add=["Altar"])
+    client.result(client.audit_tags(collection), TagAuditResult)
+    assert sorted(one.image.id for one in client.suggestions(collection)) == every[:2]
+
+
 def test_a_tag_that_only_restricted_images_hold_is_not_suggested_to_others(
     gateway, client, collection, load, ids
 ):

@@ -22,6 +22,10 @@ _DOUBTFUL_BELOW = 0.35
 _MISSING_ABOVE = 0.7
 _CLOSENESS_SLACK = 0.05
 _SINGLE_VALUED_SHARE = 0.95
+_PREVAILING_SHARE = 0.3
+
+_Missing = tuple[int, int, float]
+"""An image's row, a tag's number and the score."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +52,14 @@ def findings(features: Features, facet: Facet) -> list[Finding]:
     given = _matrix(facet.given, (features.count, facet.tag_count))
     broader = _matrix(facet.broader, (facet.tag_count, facet.tag_count))
     held = sparse.csr_array((given + given @ broader) > 0, dtype=np.float32)
-    support, closeness = _votes(np.concatenate(list(features.each_block(lambda _, block: unit(block)))), held)
+    points = np.concatenate(list(features.each_block(lambda _, block: unit(block))))
+    support, closeness = _votes(points, held)
     holders = held.sum(axis=0)
     typical = (support * held).sum(axis=0) / holders.clip(1)
     judged = (holders >= FEWEST_HOLDERS) & (typical >= _VISIBLE_SUPPORT)
 
     missing: dict[int, dict[int, float]] = {}
-    for row, tag, score in _missing(support, held, closeness, judged):
+    for row, tag, score in _among_the_tagged(points, held, list(_missing(support, held, closeness, judged))):
         missing.setdefault(row, {})[tag] = score
     implied = {(int(narrow), int(broad)) for narrow, broad in facet.broader}
     for row, scores in missing.items():
@@ -108,7 +113,7 @@ def _votes(points: Vectors, held: Any) -> tuple[Any, Vectors]:
     return sparse.csr_array(support), cosines[:, : _VOTERS[0]].mean(axis=1)
 
 
-def _missing(support: Any, held: Any, closeness: Vectors, judged: Any) -> Iterator[tuple[int, int, float]]:
+def _missing(support: Any, held: Any, closeness: Vectors, judged: Any) -> Iterator[_Missing]:
     """Only for an image about as near its neighbours as the tag's holders are; any image has some nearest."""
     by_tag, lacking = held.tocsc(), (support - support * held).tocsc()
     for tag in np.flatnonzero(judged).tolist():
@@ -120,6 +125,25 @@ def _missing(support: Any, held: Any, closeness: Vectors, judged: Any) -> Iterat
         yield from (
             (row, tag, score) for row, score in zip(rows[kept].tolist(), scores[kept].tolist(), strict=True)
         )
+
+
+def _among_the_tagged(points: Vectors, held: Any, found: list[_Missing]) -> list[_Missing]:
+    """A tag with few rivals, as when one cluster has been tagged, wins votes far from its holders too.
+
+    So it is suggested only where the tagged images are at least half as dense as around its holders.
+    """
+    tagged = np.diff(held.indptr) > 0
+    prevailing = {tag for _, tag, _ in found}.intersection(
+        np.flatnonzero(held.sum(axis=0) >= _PREVAILING_SHARE * tagged.sum()).tolist()
+    )
+    if tagged.all() or not prevailing:
+        return found
+    asked = np.union1d(np.flatnonzero(tagged), [row for row, _, _ in found])
+    nearest, _ = most_similar(points[asked], points, min(_VOTERS[1] + 1, len(points)))
+    density = np.zeros(len(points))
+    density[asked] = (tagged[nearest] & (nearest != asked[:, None])).mean(axis=1)
+    least = {tag: np.median(density[held[:, [tag]].nonzero()[0]]) / 2 for tag in prevailing}
+    return [(row, tag, score) for row, tag, score in found if density[row] >= least.get(tag, 0)]
 
 
 def _matrix(pairs: Ids, shape: tuple[int, int]) -> Any:
