@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from deeptag.cli.following import follow
-from deeptag.cli.options import force_option, new_table, with_filter
+from deeptag.cli.options import force_option, new_file, with_filter
 from deeptag.cli.output import counted, table
 from deeptag.cli.session import Session, with_session
 from deeptag.cli.unpacking import require_empty, unpack_into
@@ -139,9 +139,11 @@ def show_run(session: Session, run_id: int) -> None:
 @force_option
 @with_session
 def export_run(session: Session, run_id: int, target: Path, previews: bool, force: bool) -> None:
-    """Export a run to TARGET: a table if it ends in .csv, and otherwise a folder for each cluster."""
-    if target.suffix.lower() == ".csv":
-        session.client.export_run_table(run_id, new_table(target, force))
+    """Export a run to TARGET: a table if it ends in .csv or .jsonl, and otherwise a folder for each cluster."""
+    if (suffix := target.suffix.lower()) in (".csv", ".jsonl"):
+        session.client.export_run_table(
+            run_id, new_file(target, force, suffix), "csv" if suffix == ".csv" else "jsonl"
+        )
     else:
         _export_folders(session, session.client.run(run_id, members=0), target, previews)
     session.output.result({"run": run_id, "target": printable(target)}, [f"Exported run {run_id}."])

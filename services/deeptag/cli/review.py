@@ -214,7 +214,8 @@ def key_elements(session: Session, collection: str, elements: tuple[str, ...]) -
 @with_session
 def tag_cluster(session: Session, run_id: int, cluster: int, path: str, facet: str | None) -> None:
     """Give TAG to the accepted images of a cluster."""
-    report_retagging(session, session.client.tag_cluster(run_id, cluster, TagSpec(path=path, facet=facet)))
+    done = session.client.tag_cluster(run_id, cluster, TagSpec(path=path, facet=facet))
+    report_retagging(session, session.client.run(run_id, members=0).collection, done)
 
 
 @review.command("sample")

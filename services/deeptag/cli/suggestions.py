@@ -76,7 +76,7 @@ def list_suggestions(
 @with_session
 def accept(session: Session, collection: str, ids: tuple[int, ...]) -> None:
     """Edit the tags as suggested."""
-    report_retagging(session, session.client.decide_suggestions(collection, accept=ids))
+    report_retagging(session, collection, session.client.decide_suggestions(collection, accept=ids))
 
 
 @suggestions.command("dismiss")

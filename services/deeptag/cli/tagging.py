@@ -1,3 +1,5 @@
+import shlex
+
 import click
 
 from deeptag.cli.options import parse_box, with_filter
@@ -12,8 +14,10 @@ from deeptag.core.tags import TagSpec
 facet_option = click.option("--facet", help="The facet of the tags.")
 
 
-def report_retagging(session: Session, done: Retagged) -> None:
-    undo = f" To undo that: deeptag retag COLLECTION --undo {done.change}" if done.change else ""
+def report_retagging(session: Session, collection: str, done: Retagged) -> None:
+    undo = (
+        f" To undo that: deeptag retag {shlex.quote(collection)} --undo {done.change}" if done.change else ""
+    )
     session.output.result(done, [f"Made {counted(done.edited, 'tag edit')}.{undo}"])
 
 
@@ -50,7 +54,7 @@ def retag(
         raise InvalidInput("select the images with a filter such as --tag, or else with --all")
     added, removed = ([TagSpec(path=path, facet=facet) for path in paths] for paths in (add, remove))
     return report_retagging(
-        session, session.client.retag(collection, wanted or Filter(), add=added, remove=removed)
+        session, collection, session.client.retag(collection, wanted or Filter(), add=added, remove=removed)
     )
 
 
