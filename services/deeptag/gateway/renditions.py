@@ -96,7 +96,9 @@ class Renditions:
         limit, seconds = self._settings.max_pixels, min(self._settings.decode_timeout, _DECODE_SECONDS)
         try:
             with masters.original_file(self._blobs, picture) as path:
-                return path and self._pool.submit(render, path, side, limit, timeout=seconds).result()
+                if path is None:
+                    return None
+                return self._pool.submit(render, path, side, limit, timeout=seconds).result()
         except DeepTagError as error:
             log.warning("image %d is shown by its preview: %s", picture.image_id, error)
             return None
