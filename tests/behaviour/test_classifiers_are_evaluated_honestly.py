@@ -56,7 +56,7 @@ def test_the_report_finds_a_wrong_label_and_a_second_training_is_a_new_version(
     assert client.classifier_report(client.classifier_named("type", collection, 1).id) == found
 
 
-def test_shots_of_one_object_flatter_random_folds_but_not_the_default(client, collection, load, ids):
+def test_shots_of_one_object_flatter_random_folds_but_not_the_default(client, http, collection, load, ids):
     statues = np.arange(48) // 2
     load(random_vectors(24)[statues] + 0.05 * random_vectors(48, seed=1))
     for image_id, statue in zip(ids(), statues.tolist(), strict=True):
@@ -73,9 +73,12 @@ def test_shots_of_one_object_flatter_random_folds_but_not_the_default(client, co
     assert (grouped.groups, by_field.groups, flattered.groups) == (24, 24, 48)
     assert max(grouped.accuracy, by_field.accuracy) < 0.6 < flattered.accuracy
     assert "raises the scores" in flattered.warnings[0]
-    assert {group.name for group in client.group_results(grouped.classifier.id)} == {
-        f"S{n}" for n in range(24)
-    }
+    groups = list(client.group_results(grouped.classifier.id))
+    assert {(group.name, group.examples) for group in groups} == {(f"S{n}", 2) for n in range(24)}
+    assert groups == sorted(groups, key=lambda group: group.correct)
+    route = f"/v1/classifiers/{grouped.classifier.id}/groups"
+    cursor = http.get(route, params={"limit": 20}).json()["next_cursor"]
+    assert http.get(route, params={"cursor": cursor}).json()["items"] == [vars(one) for one in groups[20:]]
 
 
 def test_images_with_several_tags_make_a_multi_label_classifier(client, collection, load, ids):

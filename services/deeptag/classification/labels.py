@@ -127,7 +127,8 @@ def _by_tag(
     defined = view.connection.execute(tables.tags.select().where(tables.tags.c.collection_id == view.id))
     meanings = {row.id: found for row in defined.all() if (found := meaning(row.path, row.facet))}
     links = sa.select(tables.image_tags.c.image_id, tables.image_tags.c.tag_id).join(tables.images)
-    links = links.where(view.visible, among(tables.image_tags.c.tag_id, meanings), *conditions)
+    # The sum keeps SQLite from looking up every class for every image.
+    links = links.where(view.visible, among(tables.image_tags.c.tag_id + 0, meanings), *conditions)
     by_image: dict[int, set[Item]] = defaultdict(set)
     for image_id, tag_id in view.connection.execute(links):
         by_image[image_id] |= meanings[tag_id]

@@ -1,5 +1,6 @@
 """Each example with what was predicted for it while it was held out."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,7 +15,7 @@ from deeptag.storage.crop_vectors import Crop
 def outcomes(crops: Sequence[Crop], folds: Folds, tested: Sequence[Probabilities]) -> list[NewExample]:
     targets = folds.targets
     rows = [
-        NewExample(crop, np.flatnonzero(truth).tolist(), group + 1, name)
+        NewExample(crop, np.flatnonzero(truth).tolist(), group, name)
         for crop, truth, group, name in zip(
             crops, targets.truth, targets.groups.tolist(), folds.group_names, strict=True
         )
@@ -25,7 +26,17 @@ def outcomes(crops: Sequence[Crop], folds: Folds, tested: Sequence[Probabilities
         for row, predicted, probability, doubt in zip(part.test, chosen, best, doubts, strict=True):
             labels = np.flatnonzero(predicted).tolist()
             rows[row] = replace(rows[row], fold=fold, predicted=labels, probability=probability, doubt=doubt)
-    return rows
+    return _worst_groups_first(rows)
+
+
+def _worst_groups_first(rows: Sequence[NewExample]) -> list[NewExample]:
+    """Numbers the groups in the order in which they are listed, so that a page needs no others."""
+    tested = [row for row in rows if row.fold]
+    sizes = Counter(row.group_number for row in tested)
+    errors = Counter(row.group_number for row in tested if row.predicted != row.labels)
+    order = sorted({row.group_number for row in rows}, key=lambda one: (-errors[one], -sizes[one], one))
+    numbers = {group: number for number, group in enumerate(order, 1)}
+    return [replace(row, group_number=numbers[row.group_number]) for row in rows]
 
 
 def _doubts(probabilities: Probabilities, targets: Targets) -> list[float]:

@@ -1,5 +1,6 @@
 """What a classifier learnt from, and what it predicted for each example while that was held out."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +13,7 @@ from deeptag.core.images import ImageRef
 from deeptag.storage import classifiers
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.crop_vectors import Crop, box_from, box_text
-from deeptag.storage.statements import batches, cursor_numbers, insert_all, page_of
+from deeptag.storage.statements import among, batches, cursor_numbers, insert_all, page_of
 from deeptag.storage.tables import images
 from deeptag.storage.tables.classifiers import classifier_examples as examples
 
@@ -25,6 +26,7 @@ class NewExample:
     crop: Crop
     labels: Sequence[int]
     group_number: int
+    """From 1, for the group with the most errors."""
     group_name: str | None
     """The value of this example's own field or object, so that one image never shows another's."""
     fold: int | None = None
@@ -86,29 +88,22 @@ def labelled_crops(view: View, classifier: Classifier) -> dict[Crop, list[str]]:
     }
 
 
-def group_results(view: View, classifier: Classifier) -> list[GroupResult]:
-    """Those with the most errors first."""
-    members: dict[int, list[sa.Row[*tuple[Any, ...]]]] = {}
-    for row in view.connection.execute(_of(view, classifier).where(examples.c.fold.is_not(None))):
-        members.setdefault(row.group_number, []).append(row)
-    results = [
-        GroupResult(
-            number=number,
-            name=min((row.group_name for row in rows if row.group_name), default=rows[0].filename),
-            labels=sorted({label for row in rows for label in _named(classifier, row.labels)}),
-            examples=len(rows),
-            correct=sum(row.labels == row.predicted for row in rows),
-        )
-        for number, rows in members.items()
-    ]
-    return sorted(results, key=lambda one: (one.correct - one.examples, -one.examples, one.number))
+def group_results(view: View, classifier: Classifier, cursor: str | None, limit: int) -> Page[GroupResult]:
+    """In order of number, and so those with the most errors first."""
+    number = examples.c.group_number
+    tested = _of(view, classifier).where(examples.c.fold.is_not(None)).order_by(None).order_by(number)
+    later = tested.with_only_columns(number).where(number > cursor_numbers(cursor or "0")[0]).distinct()
+    numbers = view.connection.scalars(later.limit(limit + 1)).all()
+    rows = view.connection.execute(tested.where(among(number, numbers)).order_by(examples.c.place))
+    groups = itertools.groupby(rows, lambda row: row.group_number)
+    return page_of([_group(classifier, list(own)) for _, own in groups], limit, lambda one: one.number)
 
 
 def report(view: View, classifier: Classifier) -> Report:
     return Report(
         **vars(classifiers.evaluation(view, classifier)),
         classifier=classifier,
-        worst_groups=group_results(view, classifier)[:_IN_A_REPORT],
+        worst_groups=group_results(view, classifier, None, _IN_A_REPORT).items,
         likely_mislabelled=page(view, classifier, None, _IN_A_REPORT, mislabelled=True).items,
     )
 
@@ -124,6 +119,16 @@ def _fenced(numbers: Iterable[int]) -> str:
 
 def _named(classifier: Classifier, fenced: str) -> list[str]:
     return [classifier.classes[int(number)].label for number in fenced.split("|")[1:-1]]
+
+
+def _group(classifier: Classifier, rows: Sequence[sa.Row[*tuple[Any, ...]]]) -> GroupResult:
+    return GroupResult(
+        number=rows[0].group_number,
+        name=min((row.group_name for row in rows if row.group_name), default=rows[0].filename),
+        labels=sorted({label for row in rows for label in _named(classifier, row.labels)}),
+        examples=len(rows),
+        correct=sum(row.labels == row.predicted for row in rows),
+    )
 
 
 def _example(classifier: Classifier, row: sa.Row[*tuple[Any, ...]]) -> Example:

@@ -115,7 +115,7 @@ def list_group_results(
 ) -> Page[GroupResult]:
     """The result for each group that was tested; those with the most errors first."""
     with classifiers.viewing(services.catalogue, caller, classifier_id) as (view, classifier):
-        return paged(classifier_examples.group_results(view, classifier), cursor, limit)
+        return classifier_examples.group_results(view, classifier, cursor, limit)
 
 
 @router.get(f"{CLASSIFIER}/examples")

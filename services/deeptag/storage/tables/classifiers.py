@@ -51,6 +51,7 @@ classifier_examples = Table(
     Column("predicted", Text),
     Column("probability", Float),
     Column("doubt", Float),
+    Index(None, "classifier_id", "group_number"),
     sqlite_with_rowid=False,
 )
 

@@ -63,6 +63,11 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("classifier_id", "place"),
         sqlite_with_rowid=False,
     )
+    op.create_index(
+        "ix_classifier_examples_classifier_id_group_number",
+        "classifier_examples",
+        ["classifier_id", "group_number"],
+    )
     op.create_index("ix_classifier_examples_image_id", "classifier_examples", ["image_id"])
     op.create_table(
         "crop_vectors",
