@@ -46,10 +46,16 @@ def learning_view(view: View, with_restricted: bool) -> View:
     return replace(view, scope=view.scope.model_copy(update={"sees_restricted": with_restricted}))
 
 
-def gathered(view: View, request: Experiment, usable: sa.ColumnElement[bool], *, boxes: bool) -> Examples:
+def gathered(
+    view: View,
+    request: Experiment,
+    usable: sa.ColumnElement[bool],
+    *only: sa.ColumnElement[bool],
+    boxes: bool,
+) -> Examples:
     """`usable` is the condition on `images` and `pictures` for having what the recipes read."""
     given = given_labels(view, request.labels)
-    selected = filtering.matching(view, request.filter)
+    selected = sa.and_(filtering.matching(view, request.filter), *only)
     query = sa.select(tables.images.c.id, tables.images.c.version, usable).select_from(CURRENT)
     rows = view.connection.execute(query.where(selected).order_by(tables.images.c.id)).all()
     if boxes:

@@ -104,12 +104,16 @@ class Experiments:
     def _prepared(
         self, job: RunningJob, request: Experiment, plans: Sequence[Plan], extra_fits: int
     ) -> tuple[Examples, Folds]:
-        with job.view() as view:
-            examples = examples_for(view, request, plans)
-            examples.left_out.extend(_restricted_note(view, request))
+        with job.view() as before:
+            examples = examples_for(before, request, plans)
+        image_ids = {crop.image_id for crop in examples.crops}
         if "duplicates" in request.split.keep_together:
-            self.sweeps.cover(job, {crop.image_id for crop in examples.crops})
+            self.sweeps.cover(job, image_ids)
         with job.view() as view:
+            if view.last_change != before.last_change:
+                # A sweep can take hours. Images that arrived during it may not have been checked.
+                examples = examples_for(view, request, plans, tables.images.c.id <= max(image_ids))
+            examples.left_out.extend(_restricted_note(view, request))
             folds = folds_of(learning_view(view, request.with_restricted), examples, request.split)
         steps = sum(self._learner(plan).steps_a_fit for plan in plans) * (len(folds.parts) + extra_fits)
         job.total = job.done + steps

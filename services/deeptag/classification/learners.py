@@ -58,7 +58,7 @@ class Learner(Protocol):
         """The predictions for each test part. With `keep`, also a fit to every example."""
 
 
-def stacked(crops: Crops, lesson: Lesson, reader: Reader) -> Vectors:
+def _stacked(crops: Crops, lesson: Lesson, reader: Reader) -> Vectors:
     found = crops.vectors(lesson.job, reader, lesson.crops)
     if not found.keys() >= set(lesson.crops):
         raise Conflict("a labelled image was deleted or replaced meanwhile; train again")
@@ -78,7 +78,7 @@ class LinearLearner:
         # It imports SciPy, which no other command should wait for.
         from deeptag.classification import linear
 
-        np.save(file := lesson.folder / "vectors.npy", stacked(self.crops, lesson, self.reader))
+        np.save(file := lesson.folder / "vectors.npy", _stacked(self.crops, lesson, self.reader))
         everything = Part(FINAL, np.arange(len(lesson.crops)), np.arange(0))
 
         def start(part: Part) -> Future[linear.Fit]:
@@ -108,7 +108,7 @@ class NameLearner:
         if lesson.targets.multi_label:
             raise InvalidInput("the recipe 'names' gives each image one label; set multi_label to false")
         fitted = self.fitted(lesson.labels)
-        probabilities = fitted.head.probabilities(stacked(self.crops, lesson, self.reader))
+        probabilities = fitted.head.probabilities(_stacked(self.crops, lesson, self.reader))
         return [probabilities[part.test] for part in parts], fitted
 
     def fitted(self, labels: Sequence[str]) -> Fitted:

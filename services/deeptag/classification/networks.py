@@ -13,7 +13,7 @@ import numpy as np
 from deeptag.classification.arrays import Probabilities, probabilities_of
 from deeptag.classification.crops import Crops, Reader, pictures_of
 from deeptag.classification.heads import Head, least_cosine, reference_rows
-from deeptag.classification.learners import FINAL, Fitted, Lesson, stacked
+from deeptag.classification.learners import FINAL, Fitted, Lesson
 from deeptag.classification.splitting import Part
 from deeptag.classification.training import interface as training
 from deeptag.core.arrays import Ids
@@ -32,7 +32,7 @@ from deeptag.storage.statements import batches
 
 STEPS_A_FIT = 100
 
-_SECONDS_A_CALL = 10
+_SECONDS_A_CALL = 30
 _SECONDS_A_CHECKPOINT = 300
 _PREDICTED_AT_ONCE = 256
 
@@ -63,15 +63,20 @@ class NetworkLearner:
 
     def _fitted(self, course: "Course", lesson: Lesson) -> Fitted:
         exported, reader = course.backbone(f"{self.recipe.network}-job-{lesson.job.id}")
-        vectors = stacked(self.trainer.crops, lesson, reader)
-        references = reference_rows(lesson.targets, lesson.seed)
+        # An image that was deleted during hours of training must not cost their result.
+        found = self.trainer.crops.vectors(lesson.job, reader, lesson.crops)
+        left = np.flatnonzero([crop in found for crop in lesson.crops])
+        if not len(left):
+            raise Conflict("every labelled image was deleted meanwhile")
+        vectors, targets = np.stack([found[lesson.crops[row]] for row in left]), lesson.targets[left]
+        references = reference_rows(targets, lesson.seed)
         head = Head(
             "vector",
             exported.weights.T,
             exported.biases,
-            lesson.targets.multi_label,
+            targets.multi_label,
             unit(vectors[references]),
-            least_cosine(vectors, lesson.targets.groups, references),
+            least_cosine(vectors, targets.groups, references),
         )
         return Fitted(head, reader)
 

@@ -69,11 +69,13 @@ def plans_of(view: View, request: TrainingRequest | ComparisonRequest) -> list[P
     return list(plans.values())
 
 
-def examples_for(view: View, request: Experiment, plans: Sequence[Plan]) -> Examples:
+def examples_for(
+    view: View, request: Experiment, plans: Sequence[Plan], *only: sa.ColumnElement[bool]
+) -> Examples:
     """Those that every plan can use."""
     boxes = any(plan.input == "boxes" for plan in plans)
     usable = sa.and_(*(plan.usable for plan in plans))
-    return gathered(learning_view(view, request.with_restricted), request, usable, boxes=boxes)
+    return gathered(learning_view(view, request.with_restricted), request, usable, *only, boxes=boxes)
 
 
 def _check(request: Experiment, recipes: Sequence[str], models: Sequence[str | None]) -> None:
