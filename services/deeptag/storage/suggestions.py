@@ -73,7 +73,8 @@ def offer(edit: Edit, source: str, proposals: Sequence[Proposal]) -> int:
 
 def withdraw(edit: Edit, source: str, *conditions: sa.ColumnElement[bool]) -> None:
     """Drop a source's open suggestions, before it makes new ones."""
-    theirs = (suggestions.c.collection_id == edit.id) & (suggestions.c.source == source)
+    # The sum keeps SQLite from reading the whole queue where the conditions name a few images.
+    theirs = (suggestions.c.collection_id + 0 == edit.id) & (suggestions.c.source == source)
     edit.connection.execute(suggestions.delete().where(theirs, suggestions.c.status == "open", *conditions))
 
 
