@@ -2,6 +2,7 @@
 
 import pickle
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -51,20 +52,27 @@ def grow(real, model, folder, count):
     """Load vectors grown around those of REAL (photos or a .npz), tag some, and note the exact answers."""
     grown, noted = Grown(real), folder / "truth.pickle"
     truth = pickle.loads(noted.read_bytes()) if noted.exists() else Truth(grown.queries, CONDITIONS)
-    with driving.in_process(folder / "data", model) as backend:
-        while (first := truth.count) < count:
-            end = min(first + FILE_ROWS, count)
-            pieces = [grown.piece(start, min(PIECE, end - start)) for start in range(first, end, PIECE)]
-            for piece in pieces:
-                truth.include(piece)
-            file = save_numbered(folder / "piece.npz", np.concatenate(pieces), first)
+
+    def next_file():
+        if (first := truth.count) >= count:
+            return None
+        end = min(first + FILE_ROWS, count)
+        pieces = [grown.piece(start, min(PIECE, end - start)) for start in range(first, end, PIECE)]
+        for piece in pieces:
+            truth.include(piece)
+        file = save_numbered(folder / f"{first}.npz", np.concatenate(pieces), first)
+        return file, np.arange(first, end), pickle.dumps(truth)
+
+    with driving.in_process(folder / "data", model) as backend, ThreadPoolExecutor(1) as meanwhile:
+        coming = meanwhile.submit(next_file)
+        while made := coming.result():
+            (file, rows, answers), coming = made, meanwhile.submit(next_file)
             driving.load(backend, file)
             file.unlink()
-            rows = np.arange(first, end)
             with backend.catalogue.edit(OWNER, COLLECTION) as edit:
                 for name, keeps in TAGGED.items():
                     tags.change_many(edit, (rows[keeps(rows)] + 1).tolist(), [TagSpec(path=name)], [])
-            noted.write_bytes(pickle.dumps(truth))
+            noted.write_bytes(answers)
 
 
 @main.command()
