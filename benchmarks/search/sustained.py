@@ -33,7 +33,7 @@ def milliseconds_until(end, running, queries):
 @click.option("--clients", default=32, show_default=True)
 @click.option("--seconds", default=300, show_default=True)
 def main(real, model, photos, count, clients, seconds):
-    """Importing PHOTOS must outlast the searches. Halfway, so many vectors are loaded that the index retrains."""
+    """Importing PHOTOS must outlast the searches. Halfway, a load of half as many vectors again begins."""
     grown = Grown(real)
     with tempfile.TemporaryDirectory() as scratch:
         first = save_numbered(Path(scratch, "first.npz"), grown.piece(0, count))
