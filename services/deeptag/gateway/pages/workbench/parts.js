@@ -35,9 +35,9 @@ export const shares = (whole, parts) =>
   h("span.shares", Object.entries(parts).map(([kind, count]) => count > 0 && h("span", { class: kind, style: { width: `${(100 * count) / whole}%` } })));
 
 /** How far a review has come, without its rates, which a blind pass must not see. */
-export function progress({ size, unreviewed }) {
+export function progress({ size, unreviewed, disputed }) {
   const done = size - unreviewed;
-  const words = unreviewed ? `${number(done)} of ${number(size)} reviewed` : "Wholly reviewed";
+  const words = unreviewed ? `${number(done)} of ${number(size)} reviewed` : disputed ? "Disagreements to settle" : "Wholly reviewed";
   return h("span.review-progress", shares(size, { done }), h("span.count", done ? words : "Not reviewed yet"));
 }
 
