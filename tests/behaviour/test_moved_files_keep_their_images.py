@@ -45,6 +45,31 @@ def test_a_moved_file_is_followed_a_copy_is_new_and_a_missing_one_is_reported(
     assert (result.added, result.moved, result.missing) == (0, 2, [])
 
 
+def test_a_copy_does_not_take_the_image_of_a_drive_that_is_unplugged(client, collection, folder, placed):
+    def imported(name):
+        result = client.result(client.import_folders(collection, [folder / name]), ImportResult)
+        return result.added, result.moved
+
+    (folder / "mount point").mkdir()
+    for number, name in enumerate(("drive/scans", "stick", "inbox")):
+        (folder / name).mkdir(parents=True)
+        save_photo(folder / name / "a.jpg", number=number)
+        imported(name)
+    before = placed()
+    shutil.copytree(folder / "drive", folder / "backup")
+    shutil.copytree(folder / "stick", folder / "copy", copy_function=shutil.copy)
+    for name in ("drive", "stick"):
+        shutil.rmtree(folder / name)
+    # As after unmounting, the path leads to an empty folder that is older than the import.
+    (folder / "drive").symlink_to("mount point")
+    (folder / "filed").mkdir()
+    (folder / "inbox" / "a.jpg").rename(folder / "filed" / "a.jpg")
+
+    assert [imported(name) for name in ("backup", "copy", "filed")] == [(1, 0), (1, 0), (0, 1)]
+    before["filed/a.jpg"] = before.pop("inbox/a.jpg")
+    assert before.items() < placed().items()
+
+
 def test_a_renumbered_series_moves_but_an_edited_master_stays(folder, import_folder, placed):
     for number, name in enumerate(("1", "2", "edited", "left", "right")):
         save_photo(folder / f"{name}.jpg", number=number)

@@ -62,7 +62,7 @@ def add(
     """Add images, folders or a .npz of vectors to COLLECTION, which is created if need be.
 
     Masters stay where they are and are never changed; with --url they are uploaded. Files that were added
-    before are skipped, and followed if they have moved. Keywords in files and sidecars become tags.
+    before are skipped and, unless uploaded, followed if they have moved. Keywords in files and sidecars become tags.
     A cluster can also import s3://BUCKET/PREFIX. Exits with 1 if any file failed.
     """
     if "" in locations:

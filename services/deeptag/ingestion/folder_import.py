@@ -12,8 +12,9 @@ from deeptag.core.ingestion import WAS_DELETED, FolderImport, ImageDetails, Impo
 from deeptag.core.sources import BUCKET_SCHEME
 from deeptag.core.tags import TagSpec
 from deeptag.imaging.keywords.reading import embedded_keywords
+from deeptag.ingestion.departures import Departures
 from deeptag.ingestion.folder_walk import folder_tags
-from deeptag.ingestion.import_sources import ImportSources, SourceFile, failure_at, name_of, root_of
+from deeptag.ingestion.import_sources import ImportSources, SourceFile, failure_at, is_under, name_of, root_of
 from deeptag.ingestion.intake import IncomingFile, Intake
 from deeptag.ingestion.moves import follow_moves
 from deeptag.jobs.dispatch import JobQueue
@@ -92,15 +93,18 @@ class FolderImporter:
         roots = {root_of(location) for location in locations}
         with job.view() as view:
             known = placements.beginning(view, os.path.commonprefix(list(roots)))  # noqa: RUF071
-        if moves := follow_moves(job, self._sources, files, known):
+        if moves := follow_moves(job, self._sources, files, known, Departures(roots)):
             with job.view() as view:
                 arrived = placements.at(view, (file.source for file in moves.values()))
             vacated = {place.source for place in moves}
             known = {source: place for source, place in known.items() if source not in vacated} | arrived
             result.moved = sum(not _is_hidden(job, place) for place in moves)
+        # A bucket that could not be listed is not asked again for each of its images.
+        failed = (failure.path or "" for failure in result.failed)
+        answered = roots - {root_of(path) for path in failed if path.startswith(BUCKET_SCHEME)}
         for source in sorted(known.keys() - {file.source for file in files}):
             if (
-                _is_under(source, roots)
+                is_under(source, answered)
                 and not _is_hidden(job, known[source])
                 and self._sources.is_gone(source)
             ):
@@ -186,12 +190,6 @@ class FolderImporter:
 
 def _is_hidden(job: RunningJob, place: Placement) -> bool:
     return place.restricted and not job.scope.sees_restricted
-
-
-def _is_under(source: str, roots: set[str]) -> bool:
-    while source and source not in roots:
-        source = source.rpartition("/")[0]
-    return bool(source)
 
 
 def _tags(part: ImportPart, file: SourceFile) -> list[TagSpec]:

@@ -1,7 +1,7 @@
 """Where the server may import from, and the files that it finds there: in folders, or under bucket prefixes."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -50,6 +50,12 @@ def root_of(location: str) -> str:
     """What the sources of the files under it begin with."""
     is_bucket = location.startswith(BUCKET_SCHEME)
     return (location if is_bucket else resolved(path_from(location)).as_uri()).rstrip("/")
+
+
+def is_under(source: str, roots: Collection[str]) -> bool:
+    while source and source not in roots:
+        source = source.rpartition("/")[0]
+    return bool(source)
 
 
 class ImportSources:
@@ -115,7 +121,7 @@ class ImportSources:
         return reader.keywords()
 
     def is_gone(self, source: str) -> bool:
-        """Not if it is merely out of reach."""
+        """Not if it cannot be looked for. The files of an unplugged drive are gone too."""
         try:
             if source.startswith(BUCKET_SCHEME):
                 return all(found.uri != source for found in self._blobs.objects_under(source))

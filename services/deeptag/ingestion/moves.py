@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
 from deeptag.core.errors import UnreadableImage
+from deeptag.ingestion.departures import Departures
 from deeptag.ingestion.import_sources import ImportSources, SourceFile, name_of
 from deeptag.jobs.running import RunningJob
 from deeptag.storage import placements
@@ -22,7 +23,11 @@ _LIKENESS: tuple[Callable[[str], Hashable], ...] = (
 
 
 def follow_moves(
-    job: RunningJob, sources: ImportSources, files: Sequence[SourceFile], known: Mapping[str, Placement]
+    job: RunningJob,
+    sources: ImportSources,
+    files: Sequence[SourceFile],
+    known: Mapping[str, Placement],
+    departures: Departures,
 ) -> Moves:
     """Gives each image whose file has moved its new source. `known` holds the images at the files' places."""
     arrived = [file for file in files if file.source not in known or known[file.source].stamp != file.stamp]
@@ -48,6 +53,7 @@ def follow_moves(
         [place for place in left if place.source not in stayed],
         [file for file in arrived if file.source in digests and file.source not in stayed],
         digests,
+        lambda place, file: place.source in found or departures.may_have_gone(place, file),
     )
     _drop_unsure(moves, known, found)
     if moves:
@@ -78,14 +84,20 @@ def _digests(
     return digests
 
 
-def _paired(left: list[Placement], arrived: list[SourceFile], digests: Mapping[str, str]) -> Moves:
+def _paired(
+    left: list[Placement],
+    arrived: list[SourceFile],
+    digests: Mapping[str, str],
+    is_possible: Callable[[Placement, SourceFile], bool],
+) -> Moves:
     moves: Moves = {}
     for likeness in _LIKENESS:
         free: dict[Hashable, deque[SourceFile]] = defaultdict(deque)
         for file in arrived:
             free[digests[file.source], likeness(file.source)].append(file)
         for place in sorted(left):
-            if files := free.get((place.sha256, likeness(place.source))):
+            files = free.get((place.sha256, likeness(place.source)))
+            if files and is_possible(place, files[0]):
                 moves[place] = files.popleft()
         left, arrived = (
             [place for place in left if place not in moves],

@@ -1,6 +1,7 @@
 """Where imported masters lie, in the few columns that a rescan needs for each of very many."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -19,6 +20,7 @@ class Placement(NamedTuple):
     image_id: int
     version: int
     restricted: bool
+    created_at: datetime
     byte_size: int
     sha256: str
     original_stored: bool
@@ -34,7 +36,7 @@ class Destination(NamedTuple):
 
 
 _PLACEMENTS = sa.select(
-    *(images.c[name] for name in ("source", "stamp", "id", "version", "restricted")),
+    *(images.c[name] for name in ("source", "stamp", "id", "version", "restricted", "created_at")),
     *(pictures.c[name] for name in ("byte_size", "sha256", "original_stored", "job_id")),
     file_keywords.c.sidecar_stamp,
     file_keywords.c.embedded.is_not(None),
