@@ -136,6 +136,14 @@ def test_rows_name_images_to_fetch(client, collection, sheet, site):
     assert (sheet(text).fetched, site.paths().count("/a.jpg")) == (0, 1)
 
 
+def test_a_row_that_restricts_never_leaves_its_fetched_image_open(gateway, client, collection, sheet, site):
+    text = f"image,restricted,x,y,w,h\n{site.serve('/a.jpg', jpeg(photo()))},yes,0,0,9000,10\n"
+    with Client(gateway.url, client.issue_key(NewKey(holder="Volunteer", role="curate")).key) as volunteer:
+        assert (sheet(text, by=volunteer).failed_rows, site.calls) == (1, [])
+    assert "not inside" in errors_of(sheet(text))[2]
+    assert [image.restricted for image in client.images(collection)] == [True]
+
+
 def test_an_exported_table_is_safe_and_imports_to_the_same_state(
     client, collection, load, sheet, ids, http, tmp_path
 ):
@@ -196,9 +204,7 @@ def test_sheets_and_exports_keep_to_the_callers_rights(
     gateway, client, collection, load, sheet, ids, tmp_path
 ):
     load(random_vectors(2), ["open.jpg", "secret.jpg"])
-    sheet(
-        "filename,tags:secret,secret,restricted\nsecret.jpg,secret,secret,yes\n", {"restricted": "restricted"}
-    )
+    sheet("filename,tags:secret,secret,Restricted\nsecret.jpg,secret,secret,yes\n")
     reader, curator = (
         Client(gateway.url, client.issue_key(NewKey(holder=role, role=role)).key)
         for role in ("read", "curate")

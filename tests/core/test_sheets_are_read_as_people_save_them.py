@@ -64,7 +64,7 @@ def test_a_legacy_encoding_is_named_and_never_guessed(read):
     data = "filename,title\na.jpg,เจดีย์\n".encode("cp874")
     with pytest.raises(InvalidInput, match=r"objects.csv: it is not UTF-8 text.*name its encoding"):
         read(data)
-    assert read(data, encoding="cp874")[1][0].cells[1] == "เจดีย์"
+    assert read(data, encoding="Windows-874")[1][0].cells[1] == "เจดีย์"
 
 
 @pytest.mark.parametrize(

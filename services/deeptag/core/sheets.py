@@ -114,7 +114,8 @@ def _lines_of(path: Path, keys: set[str], encoding: str | None, worksheet: str |
 def _text_lines(path: Path, keys: set[str], encoding: str) -> Iterator[list[str]]:
     done = 0
     try:
-        with path.open(encoding=encoding, newline="") as file:
+        # Python knows every Windows code page as cp874 and so on, but not all of them by Windows' name.
+        with path.open(encoding=encoding.lower().replace("windows-", "cp"), newline="") as file:
             sample = file.readlines(_SAMPLE_LENGTH)
             if declared := re.fullmatch(r'\ufeff?"?sep=(.)"?\s*', "".join(sample[:1])):
                 sample[0] = "\n"
@@ -130,7 +131,7 @@ def _text_lines(path: Path, keys: set[str], encoding: str) -> Iterator[list[str]
         near = error.object[max(0, error.start - 20) : error.end + 20].decode("ascii", "replace")
         raise InvalidInput(
             f"it is not {encoding.removesuffix('-sig').upper()} text, near {near!r}; save it as 'CSV UTF-8' "
-            "or .xlsx, or name its encoding, such as windows-1252"
+            "or .xlsx, or name its encoding, such as windows-1252 (Western) or windows-874 (Thai)"
         ) from None
     except (LookupError, ValueError):
         raise InvalidInput(f"it cannot be read in the encoding '{encoding}'") from None

@@ -73,7 +73,9 @@ def _take(entry: Entry, role: Role, cell: str, separator: str) -> None:
         case "filename" if cell.lower().startswith(("http://", "https://")):
             entry.single.setdefault("url", web_url(cell))
         case "restricted" if cell.lower() not in (*_YES, *_NO):
-            raise ValueError(f"'{cell[:60]}' is neither yes nor no")
+            raise ValueError(
+                f"'{cell[:60]}' is neither yes nor no; if it is a note, give it the role metadata"
+            )
         case "external_id" | "facet" | "level" | "language" | "uri" if len(cell) > limits.TEXT_LENGTH:
             raise ValueError(f"it is longer than {limits.TEXT_LENGTH} characters")
         case kind if kind != "ignore":

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from deeptag.core.errors import DeepTagError, InvalidInput
+from deeptag.core.images import ImageChange
 from deeptag.core.ingestion import ImageDetails, ImportResult
 from deeptag.core.sheet_imports import RowError, SheetImport, SheetResult
 from deeptag.core.sheets import Sheet, open_sheet
@@ -16,6 +17,7 @@ from deeptag.ingestion.sheets.writing import SheetWriter
 from deeptag.ingestion.tools import Tools
 from deeptag.jobs.embedding import naming
 from deeptag.jobs.running import RunningJob
+from deeptag.storage import image_edits
 from deeptag.storage.images import StoredPicture
 
 _Joined = dict[int, list[Entry]]
@@ -67,6 +69,8 @@ def _join(
             entry = entry_of(row, roles, request.separator)
             numbers_of(entry.single)
             pictures = matcher.find(entry)
+            if entry.restricts and not job.scope.sees_restricted:
+                raise InvalidInput("only a key that sees restricted images may restrict one")
             if not (pictures or request.fetch):
                 raise InvalidInput("its image is not in the collection, and fetching is turned off")
         except InvalidInput as error:
@@ -101,6 +105,10 @@ def _fetch(
 
     def taken(image: RemoteImage, made: int | DeepTagError) -> None:
         if isinstance(made, int):
+            # Now, since the other downloads may take hours, or never end.
+            if any(entry.restricts for entry in unfetched[image.url]):
+                with job.edit() as edit:
+                    image_edits.update(edit, made, ImageChange(restricted=True))
             joined.setdefault(made, []).extend(unfetched[image.url])
             return
         for entry in unfetched[image.url]:

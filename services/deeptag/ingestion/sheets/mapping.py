@@ -28,6 +28,7 @@ _FIRST_OF = {
     "filename": "filename file image imagefile imagefilename imagename imagepath filepath path photo picture img",
     "external_id": "externalid externalidentifier",
     "object": "objects object objectnumber accessionnumber inventorynumber accessionno objectno accession objectid",
+    "restricted": "restricted isrestricted",
 }
 _IMAGE_URLS = "imageurl imagelink imageuri fileurl downloadurl photourl"
 _TAGS = "tags tag keywords keyword subjects subject"
@@ -43,7 +44,7 @@ _BOXES = {
     "xmin ymin xmax ymax": FAR_CORNER,
     "x1 y1 x2 y2": FAR_CORNER,
 }
-_OUR_EXPORT = {"id": "id", "sha256": "sha256", "source": "source", "restricted": "restricted"}
+_OUR_EXPORT = {"id": "id", "sha256": "sha256", "source": "source"}
 _OUR_EXPORT |= dict.fromkeys(("width", "height", "name", "givenby"), "ignore")
 
 HEADINGS = frozenset(

@@ -1,8 +1,8 @@
 """Finding the images that a row speaks of. A name that could mean several is never guessed at."""
 
 from collections import defaultdict
-from functools import cached_property
-from itertools import takewhile
+from functools import cache, cached_property
+from itertools import product, takewhile
 from pathlib import PurePosixPath
 
 import sqlalchemy as sa
@@ -20,12 +20,41 @@ _NAMESAKES_NAMED = 5
 _Index = dict[str, list[StoredPicture]]
 
 
+class _Namesakes:
+    """An archive may have a `front.tif` in each of 20,000 folders, so a row must not look through them all."""
+
+    def __init__(self, pictures: list[StoredPicture]) -> None:
+        self.pictures = pictures
+
+    def likeliest(self, sha256: str | None, folders: tuple[str, ...]) -> list[StoredPicture]:
+        """Those with these bytes if there are any, and of them those whose paths end most like this one."""
+        if len(self.pictures) < 2:
+            return self.pictures
+        sha256 = sha256 if (sha256, ()) in self._index else None
+        ends = ((sha256, folders[start:]) for start in range(len(folders) + 1))
+        return next(self._index[end] for end in ends if end in self._index)
+
+    @cached_property
+    def ids(self) -> set[int]:
+        return {picture.image_id for picture in self.pictures}
+
+    @cached_property
+    def _index(self) -> dict[tuple[str | None, tuple[str, ...]], list[StoredPicture]]:
+        index = defaultdict(list)
+        for picture in self.pictures:
+            folders = tuple(folder.casefold() for folder in folders_of(picture.source))
+            for sha256, start in product({None, picture.sha256}, range(len(folders) + 1)):
+                index[sha256, folders[start:]].append(picture)
+        return index
+
+
 class Matcher:
     def __init__(self, view: View, *, by_object: bool) -> None:
         """With `by_object`, a row speaks of every image of its object."""
         self._by_id = {picture.image_id: picture for picture in images.current_pictures(view)}
         self._by_external_id = {one.external_id: one for one in self._by_id.values() if one.external_id}
         self._by_source = {one.source: one for one in self._by_id.values() if one.source}
+        self._called = cache(self._namesakes)
         self._by_object: _Index | None = None
         if by_object:
             self._by_object = defaultdict(list)
@@ -61,8 +90,8 @@ class Matcher:
         ):
             return picture
         if picture := self._by_external_id.get(said.get("external_id", "")):
-            namesakes = self._called(said.get("filename", ""))
-            if namesakes and picture not in namesakes:
+            namesakes = self._called(base_name(said["filename"])).ids if "filename" in said else ()
+            if namesakes and picture.image_id not in namesakes:
                 raise InvalidInput(
                     f"its external id belongs to {picture.filename}, but it names {said['filename']}"
                 )
@@ -71,17 +100,12 @@ class Matcher:
 
     def _named(self, said: dict[str, str]) -> StoredPicture | None:
         if "filename" in said:
-            found = self._called(said["filename"])
+            namesakes = self._called(base_name(said["filename"]), unfetched="url" in said)
         else:
             # Files are often named after the museum's number.
-            found = self._stems.get(said.get("external_id", "").casefold(), []) if "url" not in said else []
-        if "url" in said:
-            found = [one for one in found if not (one.source or "").startswith("http")]
-        if len(found) > 1 and "sha256" in said:
-            found = [one for one in found if one.sha256 == said["sha256"]] or found
-        if len(found) > 1 and (folders := written_folders(said)):
-            nearest = max(shared_folders(one, folders) for one in found)
-            found = [one for one in found if shared_folders(one, folders) == nearest]
+            stem = said.get("external_id", "").casefold()
+            namesakes = _Namesakes(self._stems.get(stem, []) if "url" not in said else [])
+        found = namesakes.likeliest(said.get("sha256"), written_folders(said))
         if len(found) > 1:
             places = (
                 "/".join([*folders_of(one.source)[-2:], one.filename]) for one in found[:_NAMESAKES_NAMED]
@@ -92,10 +116,10 @@ class Matcher:
             )
         return found[0] if found else None
 
-    def _called(self, path: str) -> list[StoredPicture]:
-        name = base_name(path)
-        alike = self._names.get(name.casefold()) or self._stems.get(name.casefold(), []) if path else []
-        return [one for one in alike if one.filename == name] or alike
+    def _namesakes(self, name: str, *, unfetched: bool = False) -> _Namesakes:
+        alike = self._names.get(name.casefold()) or self._stems.get(name.casefold(), [])
+        alike = [one for one in alike if one.filename == name] or alike
+        return _Namesakes([one for one in alike if not (unfetched and (one.source or "").startswith("http"))])
 
     def _of_objects(self, objects: list[str], shown: _Index) -> list[StoredPicture]:
         found: dict[int, StoredPicture] = {}

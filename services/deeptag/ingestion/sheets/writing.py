@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from deeptag.core.box import Box
-from deeptag.core.errors import Conflict, Forbidden, InvalidInput, TooLarge
+from deeptag.core.errors import Conflict, InvalidInput, TooLarge
 from deeptag.core.images import Image, ImageChange
 from deeptag.core.regions import NewRegion
 from deeptag.core.sheet_imports import SheetResult
@@ -91,12 +91,10 @@ class SheetWriter:
             try:
                 if image is None or picture is None:
                     raise Conflict("its image was deleted meanwhile")
-                if entry.restricts and not edit.scope.sees_restricted:
-                    raise Forbidden("only a key that sees restricted images may restrict one")
                 box = box_on(picture, entry.single)
                 own_id = self._claimed(image, own_id, entry.single.get("external_id"))
                 sound.append((entry, box))
-            except (Conflict, Forbidden, InvalidInput) as error:
+            except (Conflict, InvalidInput) as error:
                 self._result.fail(entry.row, error)
         return sound
 
