@@ -10,8 +10,8 @@ from deeptag.core.sheets import Row, Sheet, column_key, open_sheet
 from deeptag.core.vocabularies import NameKind, Thesaurus, folded_name, is_uri
 from deeptag.ingestion.vocabularies.building import ThesaurusBuilder
 
-_URI = ("uri", "concept uri", "concept", "url", "iri", "aat uri")
-_ID = ("id", "concept id", "identifier", "notation", "code", "subject id", "aat id")
+_URI = ("uri", "concept uri", "concept", "url", "iri", "aat uri", "term uri", "term url")
+_ID = ("id", "concept id", "identifier", "notation", "code", "subject id", "aat id", "term id")
 _PARENT = tuple(f"{up} {what}" for what in ("uri", "id", "", "term", "label") for up in ("parent", "broader"))
 _PARENT += ("parents", "bt", "skos:broader")
 _LANGUAGE = ("language", "lang")
@@ -29,6 +29,8 @@ _ALTERNATIVE = (
 _LABELS: dict[str, NameKind] = {"hiddenlabel": "hidden"}
 _LABELS.update(dict.fromkeys(_PREFERRED, "preferred"))
 _LABELS.update(dict.fromkeys(_ALTERNATIVE, "alternative"))
+# A number, and a thesaurus's broader, narrower, related and top terms and its scope note.
+_NO_LANGUAGES = ("no", "nr", "bt", "nt", "rt", "tt", "sn")
 _WITH_LANGUAGE = re.compile(r"[\s_@:.(\[-]+([a-z]{2,3}(?:-[a-z0-9]+)*)[)\]]?")
 
 
@@ -117,7 +119,7 @@ def _label_column(place: int, heading: str) -> _LabelColumn | None:
     name = re.sub(r"^skos[:_]| \(\d+\)$", "", heading.lower())
     if kind := _LABELS.get(column_key(name)):
         return _LabelColumn(place, kind, None)
-    if re.fullmatch("[a-z]{2}", name) and name != "no":
+    if re.fullmatch("[a-z]{2}", name) and name not in _NO_LANGUAGES:
         return _LabelColumn(place, "preferred", name)
     for start in range(len(name), 0, -1):
         spoken = _WITH_LANGUAGE.fullmatch(name, start)
