@@ -44,7 +44,7 @@ def shown(client, tmp_path_factory):
     }
     tags = [TagSpec(path="Architecture|เจดีย์", language="th", uri=CONCEPT), "Brick"]
     first = client.upload(name, folder / "stupa.jpg", tags=tags, metadata=metadata)
-    copy = client.upload(name, folder / "copy.png", metadata={"license": "All rights reserved"})
+    copy = client.upload(name, folder / "copy.png", metadata={"Licence": "All rights reserved"})
     return name, [first.id, copy.id, client.upload(name, save_photo(folder / "flower.jpg", "flower")).id]
 
 

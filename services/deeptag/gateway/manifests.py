@@ -58,7 +58,7 @@ def _canvas(base: str, presentation: Presentation, image: Image, regions: Sequen
         {
             "id": canvas,
             "type": "Canvas",
-            "label": {"none": (_values(image, "label") or _values(image, "title") or [image.filename])[:1]},
+            "label": {"none": (_stated(image, "label", "title") or [image.filename])[:1]},
             **size,
             "metadata": [pair for key in presentation.metadata if (pair := _pair(key, _values(image, key)))],
             **_terms(image, presentation),
@@ -71,9 +71,9 @@ def _canvas(base: str, presentation: Presentation, image: Image, regions: Sequen
 
 def _terms(image: Image, presentation: Presentation) -> Node:
     """A licence that IIIF has no URI for is shown in words, and never replaced by the publication's."""
-    stated, named = _values(image, "rights"), _values(image, "license")
+    stated, named = _stated(image, "rights"), _stated(image, "license", "licence")
     uris = map(_rights, stated) if stated or named else [_rights(presentation.rights)]
-    credit = _values(image, "attribution") or _values(image, "author")
+    credit = _stated(image, "attribution", "author")
     in_words = [*credit, *named, *(value for value in stated if not _rights(value))]
     return {"rights": next(filter(None, uris), None), "requiredStatement": _pair("Attribution", in_words)}
 
@@ -102,6 +102,12 @@ def _tag(tag: Tag) -> Node | list[Node]:
     if not _CONCEPT.fullmatch(tag.uri or ""):
         return words
     return [words, {"type": "SpecificResource", "source": tag.uri, "purpose": "classifying"}]
+
+
+def _stated(image: Image, *keys: str) -> list[str]:
+    """Under the first of these keys that it has, in any letter case, since a sheet's headings become keys."""
+    spelt = (name for key in keys for name in image.metadata if name.casefold() == key)
+    return next(filter(None, (_values(image, name) for name in spelt)), [])
 
 
 def _values(image: Image, key: str) -> list[str]:
