@@ -118,7 +118,6 @@ class RemoteImporter:
                             fetched.readdress(edit, made.image_id, image.source, image.stamp)
                     result.warnings += map(image.failure, made.warnings)
                     tally.count(image, made.image_id, made.outcome, flagged=bool(duplicates))
-                    result.warnings += map(image.failure, made.warnings)
                 job.advance(0)
 
     def _downloads(
