@@ -84,7 +84,7 @@ def _download(backbone: Backbone, part: _Part) -> Path:
 
 def cause_of(error: Exception) -> str:
     """The first line of a library's error."""
-    return str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
+    return str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".").removesuffix(": None")
 
 
 def _offline_remedy(backbone: Backbone, part: _Part) -> str:

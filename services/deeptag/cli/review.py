@@ -91,6 +91,9 @@ def report_review(
         raise InvalidInput("--out reports on all passes together; leave out --reviewer and --round")
     targets = [new_file(path, force, ".html", ".csv", ".jsonl") for path in out]
     found = session.client.review(run_id, reviewer=reviewer, round=round)
+    names = sorted({one.reviewer for one in found.passes})
+    if reviewer and " ".join(reviewer.split()).casefold() not in map(str.casefold, names):
+        raise InvalidInput(f"'{reviewer}' has not reviewed run {run_id}; {', '.join(names) or 'nobody'} has")
     write_reports(session, found.run.collection, targets, random, None, [run_id])
     session.output.result(found, review_lines(found))
 
