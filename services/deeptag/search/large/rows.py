@@ -129,7 +129,8 @@ class Rows:
             np.vecdot(self._integers(some).astype(np.float32), query)
             for some in blocks(rows, _NUMBERS_AT_ONCE // len(query) + 1)
         ]
-        return np.multiply(np.concatenate(sums), self.scales[rows], dtype=np.float32)
+        cosines: Vectors = np.concatenate(sums) * self.scales[rows]
+        return cosines
 
     def scan(self, queries: Vectors, k: int, rows: Ids) -> tuple[Vectors, Ids]:
         """The cosines and rows of each query's `k` best, in no order."""
