@@ -62,3 +62,9 @@ def test_a_faultless_result_on_few_examples_is_not_certain():
     found = scores(truth.astype(np.float32), Targets(truth, np.arange(12), False), LABELS, 0)
     assert found.accuracy == 1
     assert found.intervals["accuracy"] == pytest.approx((0.757, 1), abs=0.001)
+
+
+def test_a_rare_class_without_a_fault_leaves_the_macro_scores_uncertain():
+    truth = np.eye(4, dtype=bool)[np.repeat(np.arange(4), [300, 300, 300, 3])]
+    found = scores(truth.astype(np.float32), Targets(truth, np.arange(903), False), LABELS, 0)
+    assert found.macro.intervals["recall"][0] < 0.93 < 0.99 < found.intervals["accuracy"][0]

@@ -1,5 +1,6 @@
 """Measures of pooled predictions, as worked out inside a worker."""
 
+import statistics
 from collections.abc import Sequence
 from typing import Any
 
@@ -30,11 +31,13 @@ def scores(probabilities: Probabilities, targets: Targets, labels: Sequence[str]
     shares = dict(zip(overall, (right / total).T, strict=True))
     each = _measures(total, *counts)
     pooled = _measures(total[:, 0] * len(labels), *(count.sum(axis=1) for count in counts))
+    # In a mean over classes the rarest counts as much as any, so its few groups set the uncertainty.
+    macro_groups = min(groups, len(labels) * statistics.harmonic_mean(class_groups))
     return Scores(
         examples=len(truth),
         groups=groups,
         **_with_intervals(shares, groups),
-        macro=Measures(**_with_intervals({name: _mean(draws) for name, draws in each.items()}, groups)),
+        macro=Measures(**_with_intervals({name: _mean(draws) for name, draws in each.items()}, macro_groups)),
         micro=Measures(**_with_intervals(pooled, groups)),
         classes=[
             ClassMeasures(
@@ -87,7 +90,7 @@ def _mean(by_class: Draws) -> Draws:
     return np.asarray(np.nanmean(by_class, axis=1))
 
 
-def _with_intervals(measures: dict[str, Draws], groups: int) -> dict[str, Any]:
+def _with_intervals(measures: dict[str, Draws], groups: float) -> dict[str, Any]:
     """Resampling a faultless result shows no spread, so no interval is narrower than Wilson's for one."""
     sure = groups / (groups + _Z_SQUARED)
     intervals = {}
