@@ -36,7 +36,7 @@ gateway:
   autoscaling: {enabled: false, minReplicas: 2, maxReplicas: 6, targetCPUPercent: 80}
   resources:
     requests: {cpu: 250m, memory: 384Mi, ephemeral-storage: 4Gi}
-    limits: {cpu: 2, memory: 1Gi}
+    limits: {cpu: 2, memory: 2Gi}
   serviceType: ClusterIP
 
 ingestion:
