@@ -37,14 +37,17 @@ def matching(view: View, text: str, enough: int) -> list[ConceptKey]:
 def narrower(view: View, name: str | None) -> list[ConceptKey]:
     """Directly below the concepts with this label or URI; with None, those that have no parent."""
     links = concept_parents.c
+    children = sa.select(links.vocabulary_id, links.concept)
     if name is None:
-        has_parent = sa.exists().where(links.vocabulary_id == _KEY[0], links.concept == _KEY[1])
-        query = sa.select(*_KEY).where(in_collection(view), concept_names.c.position == 0, ~has_parent)
+        # Not by NOT EXISTS, for which SQLite scans all the links anew for each concept.
+        every = sa.select(*_KEY).where(in_collection(view), concept_names.c.position == 0)
+        rows = view.connection.execute(every.except_(children.where(in_collection(view, concept_parents))))
     else:
         named = sa.select(*_KEY).where(in_collection(view), concept_names.c.folded == folded_name(name))
-        query = sa.select(links.vocabulary_id, links.concept)
-        query = query.where(sa.tuple_(links.vocabulary_id, links.parent).in_(named))
-    return sorted({(row[0], row[1]) for row in view.connection.execute(query)})
+        rows = view.connection.execute(
+            children.where(sa.tuple_(links.vocabulary_id, links.parent).in_(named))
+        )
+    return sorted({(row[0], row[1]) for row in rows})
 
 
 def described(view: View, keys: Sequence[ConceptKey], language: str | None) -> list[Concept]:

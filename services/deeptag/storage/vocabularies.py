@@ -53,9 +53,9 @@ def _drop(edit: Edit, name: str) -> bool:
     return bool(edit.connection.execute(vocabularies.delete().where(named)).rowcount)
 
 
-def in_collection(view: View) -> sa.ColumnElement[bool]:
+def in_collection(view: View, table: sa.Table = concept_names) -> sa.ColumnElement[bool]:
     ours = sa.select(vocabularies.c.id).where(vocabularies.c.collection_id == view.id)
-    return concept_names.c.vocabulary_id.in_(ours)
+    return table.c.vocabulary_id.in_(ours)
 
 
 def names_within(view: View, name: str) -> set[str]:
