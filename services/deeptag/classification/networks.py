@@ -68,7 +68,7 @@ class NetworkLearner:
         left = np.flatnonzero([crop in found for crop in lesson.crops])
         if not len(left):
             raise Conflict("every labelled image was deleted meanwhile")
-        vectors, targets = np.stack([found[lesson.crops[row]] for row in left]), lesson.targets[left]
+        vectors, targets = np.stack([found[lesson.crops[row]] for row in left.tolist()]), lesson.targets[left]
         references = reference_rows(targets, lesson.seed)
         head = Head(
             "vector",
