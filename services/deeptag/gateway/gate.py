@@ -1,6 +1,7 @@
 """What every request passes around its route: the key, the request id, the clock and the handling of errors."""
 
 import logging
+import re
 import time
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -18,6 +19,8 @@ API_PREFIX = "/v1"
 SESSION_PATH = "/session"
 
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
+# It opens a publication as a key would, and so stays out of logs.
+_PUBLICATION_TOKEN = re.compile(r"(?<=^/iiif/)[^/]+")
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +35,7 @@ class Gate:
             return await self._app(scope, receive, send)
         headers = Headers(scope=scope)
         started, status = time.perf_counter(), None
-        action = f"{scope['method']} {printable(scope['path'])[:1000]}"
+        action = f"{scope['method']} {_PUBLICATION_TOKEN.sub('-', printable(scope['path']))[:1000]}"
 
         async def send_noting_status(message: Message) -> None:
             nonlocal status
