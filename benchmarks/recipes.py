@@ -27,7 +27,9 @@ def cut_down(name):
         return {"size": 32, "epochs": 20, "batch_size": 32, "learning_rate": 0.02, "schedule": "cosine"}
     if RECIPES[name].layers == "head":
         return {"size": 96}
-    return {"size": 96, "epochs": 3, "batch_size": 16, "warmup_epochs": 0.5}
+    # At 96 px its last maps are 1 x 1, and it diverges at the recipe's rate.
+    size = 139 if name == "inception-v3" else 96
+    return {"size": size, "epochs": 3, "batch_size": 16, "warmup_epochs": 0.5}
 
 
 def random_split(folder, most_to_train, most_to_test):
