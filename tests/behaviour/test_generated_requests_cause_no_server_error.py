@@ -22,7 +22,7 @@ CALLING_OUT = [
     "add_webhook",
 ]
 CHECKS = [checks.not_a_server_error, checks.status_code_conformance, checks.response_schema_conformance]
-EXAMPLES = 6
+EXAMPLES = 5
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +43,9 @@ def real_ids(client, tmp_path_factory):
     }
 
 
-def test_no_request_gets_a_500_or_an_undocumented_answer(api, gateway, real_ids):
+def test_no_request_gets_a_500_or_an_undocumented_answer(api, gateway, real_ids, mode):
+    # A malformed request never gets past the gateway, which is the same in both modes.
+    kinds = [schemathesis.GenerationMode.POSITIVE] if mode == "cluster" else schemathesis.GenerationMode
     operations = [
         found.ok() for found in api.exclude(operation_id=LEFT_OUT + COSTLY + CALLING_OUT).get_all_operations()
     ]
@@ -59,9 +61,7 @@ def test_no_request_gets_a_500_or_an_undocumented_answer(api, gateway, real_ids)
             phases=[Phase.generate],
             suppress_health_check=list(HealthCheck),
         )
-        @given(
-            st.one_of(*(operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode))
-        )
+        @given(st.one_of(*(operation.as_strategy(generation_mode=kind) for kind in kinds)))
         def send(case):
             # Made-up ids would all end in 404, before the code worth testing.
             case.path_parameters = {

@@ -138,6 +138,7 @@ class Cluster(Deployment):
     def running(self):
         with closing(self.disks), self.stack:
             try:
+                self.s3.make_bucket(IMPORT_BUCKET)
                 yield self
             finally:
                 self._kill_services()

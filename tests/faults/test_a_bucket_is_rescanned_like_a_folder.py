@@ -23,8 +23,6 @@ def test_sidecars_moves_and_losses_are_followed_in_a_bucket(deployment, client, 
             for image in client.images(collection)
         }
 
-    if not deployment.s3.bucket_exists(IMPORT_BUCKET):
-        deployment.s3.make_bucket(IMPORT_BUCKET)
     for key, data in {
         "a.jpg": (moved := new_picture()),
         "a.xmp": sidecar(["Draft"]),

@@ -35,7 +35,6 @@ def test_a_large_import_from_a_bucket_spreads_over_the_replicas(deployment, clie
     # Three parts: one more than a replica takes at a time.
     objects = {f"scans/Stupa/{number:03} ก+%.jpg": new_picture() for number in range(97)}
     others = {"scans/broken.jpg": b"no picture", "scans/notes.txt": b"text", "scans-old/a.jpg": new_picture()}
-    deployment.s3.make_bucket(IMPORT_BUCKET)
     for key, data in (objects | others).items():
         deployment.s3.put_object(IMPORT_BUCKET, key, io.BytesIO(data), len(data))
 

@@ -42,5 +42,6 @@ def test_a_call_that_may_have_changed_something_is_sent_once():
     finally:
         server.stop(0).wait()
     retried = {name: count for name, count in replica.attempts.items() if count > 1}
-    assert retried == dict.fromkeys(("Embed", "Search", "SearchUpload", "CheckUpload", "Screen"), 3)
+    repeatable = ("Embed", "Search", "SearchUpload", "CheckUpload", "Screen", "SuggestNames")
+    assert retried == dict.fromkeys((*repeatable, "Classify", "ClassifyUpload", "Queue"), 3)
     assert {"UploadImage", "ImportFolders", "Cluster"} <= replica.attempts.keys()

@@ -6,7 +6,7 @@ import pytest
 from deeptag.backbones.own.importing import convert
 from deeptag.backbones.registry import OwnModel
 from deeptag.backbones.triton import embedder as triton_embedder
-from deeptag.backbones.triton.repository import keep_own_models
+from deeptag.backbones.triton.repository import write_own_models
 from deeptag.core.errors import WeightsUnavailable
 from deeptag.core.models import ModelImport
 from deeptag.core.settings import load_settings
@@ -17,7 +17,7 @@ from tests.networks import expected_vectors, save_network
 BATCH = np.random.default_rng(0).integers(0, 256, (2, 32, 32, 3), np.uint8)
 
 
-def test_a_model_is_served_beside_a_broken_one_until_it_is_deleted(tmp_path, monkeypatch):
+def test_a_model_is_served_beside_a_broken_one_and_only_it_is_named_for_removal(tmp_path, monkeypatch):
     path = tmp_path / "made"
     made = convert(ModelImport(name="theirs"), save_network(tmp_path / "sent.onnx"), path)
     model = OwnModel("theirs", **vars(made), sha256=file_digest(path), file=lambda: nullcontext(path))
@@ -30,7 +30,10 @@ def test_a_model_is_served_beside_a_broken_one_until_it_is_deleted(tmp_path, mon
         with pytest.raises(WeightsUnavailable, match=r"has not loaded theirs.*--follow"):
             embedder.embed(model, BATCH)
         monkeypatch.undo()
-        keep_own_models(triton.repository, [model], settings, "python")
+        assert write_own_models(triton.repository, [model], settings, "python") == []
         np.testing.assert_allclose(embedder.embed(model, BATCH), expected_vectors(BATCH), atol=1e-4)
-        keep_own_models(triton.repository, [], settings, "python")
-        assert [folder.name for folder in triton.repository.iterdir() if folder.is_dir()] == ["broken"]
+        (unwanted,) = write_own_models(triton.repository, [], settings, "python")
+        assert {folder for folder in triton.repository.iterdir() if folder.is_dir()} == {
+            unwanted,
+            triton.repository / "broken",
+        }

@@ -46,18 +46,18 @@ def write_model(repository: Path, name: str, settings: Settings, target: Target)
         return [_write_variant(repository, backbone, *variant, settings, target) for variant in variants]
 
 
-def keep_own_models(repository: Path, models: Sequence[OwnModel], settings: Settings, target: Target) -> None:
-    """Write those that are missing, and remove all others. One that fails does not hold up the rest."""
+def write_own_models(
+    repository: Path, models: Sequence[OwnModel], settings: Settings, target: Target
+) -> list[Path]:
+    """Write those that are missing, and return the folders of all others. One that fails does not hold up the rest."""
     wanted = {own_name(info_of(model).revision): model for model in models}
-    for folder in repository.glob(f"{OWN_PREFIX}*"):
-        if folder.name not in wanted:
-            shutil.rmtree(folder)
     for served, model in wanted.items():
         try:
             with _writing(model.name, repository):
                 _write_own(repository / served, model, "cuda" if target == "gpu" else target, settings)
         except DeepTagError as error:
             _log.warning("%s is not served yet: %s", model.name, error)
+    return [folder for folder in repository.glob(f"{OWN_PREFIX}*") if folder.name not in wanted]
 
 
 @contextmanager
