@@ -201,7 +201,7 @@ def _from_scratch(network: Network, **particulars: Any) -> Recipe:
 
 def _last_layer(whole: Recipe) -> Recipe:
     """Without augmentation a picture passes through the network once, however many epochs follow."""
-    rate = 0.003 if whole.optimiser == "adamw" else whole.learning_rate
+    rate = 0.003 if whole.optimiser == "adamw" else 0.01
     return whole.overridden({"layers": "head", "augmentation": "none", "epochs": 100, "learning_rate": rate})
 
 
@@ -210,7 +210,8 @@ _PRETRAINED = {
     "mobilenetv3": ("MobileNetV3-Large", _fine_tuned("mobilenetv3_large_100", 5e-4)),
     "efficientnet-b0": ("EfficientNet-B0", _fine_tuned("efficientnet_b0", 1e-3, "crop+randaugment")),
     "vit-tiny": ("ViT-Tiny", _fine_tuned("vit_tiny_patch16_224", 1e-4)),
-    "inception-v3": ("InceptionV3", _inception("inception_v3")),
+    # At the paper's rate of 0.01 it diverges.
+    "inception-v3": ("InceptionV3", _inception("inception_v3").model_copy(update={"learning_rate": 0.001})),
     "inception-resnet-v2": ("Inception-ResNet-v2", _inception("inception_resnet_v2")),
 }
 
