@@ -10,7 +10,7 @@ export PHOTOS DATASETS
 # The tests start hundreds of processes, each of which would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test-tools test test-served test-rest stack test-stack test-deploy lint stubs bench bench-stack bench-quality
+.PHONY: run test-tools test stack test-stack test-deploy lint stubs bench bench-stack bench-quality
 
 run: $(VENV)/installed
 	@test -n "$$PHOTOS" || { echo "Name the folder: make run PHOTOS=folder" >&2; exit 2; }
@@ -20,15 +20,8 @@ test-tools: $(DEV_READY)
 	.ci/install-browser
 	.ci/install-exiftool
 
-# In two halves, which `make --jobs` runs side by side.
-SERVED = tests/behaviour tests/faults tests/web
-test: test-served test-rest
-
-test-served: test-tools
-	$(DEV)/pytest $(SERVED)
-
-test-rest: test-tools
-	$(DEV)/pytest $(addprefix --ignore ,$(SERVED) tests/stack tests/deploy)
+test: test-tools
+	$(DEV)/pytest --ignore tests/stack --ignore tests/deploy
 
 stack: $(DEV_READY)
 	stack/install
