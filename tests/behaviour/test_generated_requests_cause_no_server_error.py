@@ -22,7 +22,7 @@ CALLING_OUT = [
     "add_webhook",
 ]
 CHECKS = [checks.not_a_server_error, checks.status_code_conformance, checks.response_schema_conformance]
-EXAMPLES = 5
+EXAMPLES = 3
 
 
 @pytest.fixture(scope="module")

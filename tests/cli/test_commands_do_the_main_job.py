@@ -18,7 +18,7 @@ def photos(tmp_path_factory):
 
 @pytest.fixture(scope="module", params=["--data", "--url"])
 def deeptag(request, tmp_path_factory, photos):
-    """Runs a command, once with no server and once against one. The collection `c` holds the photos."""
+    """Runs a command, once on a served data directory and once through its URL. The collection `c` holds the photos."""
     data = tmp_path_factory.mktemp("data")
 
     def filled(*where):
@@ -32,11 +32,8 @@ def deeptag(request, tmp_path_factory, photos):
         ]
         return command
 
-    if request.param == "--data":
-        yield filled("--data", data)
-    else:
-        with server(data) as running:
-            yield filled("--url", running.url)
+    with server(data) as running:
+        yield filled(request.param, data if request.param == "--data" else running.url)
 
 
 def test_adding_again_changes_nothing(deeptag, photos):
