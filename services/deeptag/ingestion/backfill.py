@@ -38,7 +38,7 @@ class Backfiller:
         result = BackfillResult(model=model.name, embedded=0, failed=[])
 
         def start(picture: StoredPicture) -> PendingFile:
-            return self._embedder.start(_picture_file(self._blobs, picture), [model.name], precision)
+            return self._embedder.start(picture_file(self._blobs, picture), [model.name], precision)
 
         for batch in batches(
             self._embedder.pool.in_order(_lacking(job, space), start), 4 * self._embedder.pool.size
@@ -59,7 +59,7 @@ class Backfiller:
 
 
 @contextmanager
-def _picture_file(blobs: BlobStore, picture: StoredPicture) -> Iterator[Path]:
+def picture_file(blobs: BlobStore, picture: StoredPicture) -> Iterator[Path]:
     if picture.preview is None:
         raise UnreadableImage("it was loaded as a vector and has no picture to embed")
     with masters.best_file(blobs, picture) as (path, _):

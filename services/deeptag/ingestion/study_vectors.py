@@ -4,7 +4,7 @@ from contextlib import closing, suppress
 from functools import partial
 
 from deeptag.core.studies import STUDY_PART, EmbeddedImages, ImagesToEmbed
-from deeptag.ingestion.backfill import _picture_file
+from deeptag.ingestion.backfill import picture_file
 from deeptag.ingestion.tools import Tools
 from deeptag.jobs.embedding import FILE_FAULTS
 from deeptag.jobs.running import JobRunner, RunningJob
@@ -25,7 +25,7 @@ def _embed(tools: Tools, job: RunningJob, request: ImagesToEmbed) -> EmbeddedIma
     made = {}
     for picture, pending in tools.embedder.pool.in_order(
         pictures,
-        lambda picture: tools.embedder.start(_picture_file(tools.blobs, picture), [model.name], precision),
+        lambda picture: tools.embedder.start(picture_file(tools.blobs, picture), [model.name], precision),
     ):
         # The study counts the images that were left without a vector.
         with closing(pending), suppress(*FILE_FAULTS):
