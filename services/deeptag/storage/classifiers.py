@@ -11,7 +11,7 @@ from deeptag.core.classification_reports import Class, Classifier, Evaluation
 from deeptag.core.classification_requests import PLAIN_RECIPES, TrainingRequest
 from deeptag.core.errors import Conflict, InvalidInput, NotFound
 from deeptag.core.fields import Page, composed
-from deeptag.core.filters import Predicted
+from deeptag.core.filters import Filter, Predicted
 from deeptag.core.scope import Role, Scope
 from deeptag.storage import models
 from deeptag.storage.catalogue import Catalogue, Edit, View, within
@@ -91,7 +91,7 @@ def viewing(
 
 @contextmanager
 def editing(catalogue: Catalogue, scope: Scope, classifier_id: int) -> Iterator[tuple[Edit, Classifier]]:
-    with catalogue.edit(scope, catalogue.collection_of(scope, classifiers, classifier_id)) as edit:
+    with catalogue.edit_of(scope, classifiers, classifier_id) as edit:
         yield edit, get(edit, classifier_id)
 
 
@@ -165,9 +165,8 @@ def suggestion_source(classifier: Classifier) -> str:
 
 
 def class_number(classifier: Classifier, label: str) -> int:
-    for number, one in enumerate(classifier.classes):
-        if composed(label).casefold() in (one.label.casefold(), one.tag.path.casefold()):
-            return number
+    if (number := _place_of(classifier, label)) is not None:
+        return number
     known = ", ".join(one.label for one in classifier.classes[:30])
     raise InvalidInput(f"'{classifier.name}' has no class '{label[:100]}'; it has {known}")
 
@@ -182,14 +181,20 @@ def require_applied(classifier: Classifier) -> None:
 
 def predicting(view: View, wanted: Predicted) -> sa.ColumnElement[bool]:
     """The condition on `predictions` that a filter stands for."""
-    versions = _found(view, classifiers.c.name == wanted.classifier)
-    versions = [one for one in versions if wanted.version in (None, one.version)]
-    if not versions:
+    if not (versions := _versions(view, wanted)):
         which = f"version {wanted.version} of" if wanted.version else "classifier named"
         raise InvalidInput(f"'{view.name}' has no {which} '{wanted.classifier}'")
     classifier = max(versions, key=lambda one: (one.applied, one.version))
     require_applied(classifier)
     return probable(classifier, wanted.label, wanted.min_probability)
+
+
+def as_seen(view: View, stored: Filter | None) -> Filter | None:
+    """A filter that someone else gave, without its part about a classifier that is hidden from the caller."""
+    if view.scope.sees_restricted or stored is None or (wanted := stored.predicted) is None:
+        return stored
+    known = any(_place_of(one, wanted.label) is not None for one in _versions(view, wanted))
+    return stored if known else stored.model_copy(update={"predicted": None})
 
 
 def probable(classifier: Classifier, label: str, least: float) -> sa.ColumnElement[bool]:
@@ -200,6 +205,16 @@ def probable(classifier: Classifier, label: str, least: float) -> sa.ColumnEleme
         predictions.c.familiar,
         _STILL_PICTURED,
     )
+
+
+def _versions(view: View, wanted: Predicted) -> list[Classifier]:
+    named = _found(view, classifiers.c.name == wanted.classifier)
+    return [one for one in named if wanted.version in (None, one.version)]
+
+
+def _place_of(classifier: Classifier, label: str) -> int | None:
+    spellings = ((one.label.casefold(), one.tag.path.casefold()) for one in classifier.classes)
+    return next((number for number, own in enumerate(spellings) if composed(label).casefold() in own), None)
 
 
 def _seen_by(scope: Scope) -> sa.ColumnElement[bool]:
