@@ -8,7 +8,7 @@ from deeptag.core.arrays import Ids
 from deeptag.core.fields import Page
 from deeptag.core.filters import Filter
 from deeptag.core.maps import Map, MapPoints
-from deeptag.storage import runs
+from deeptag.storage import classifiers, runs
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.statements import cursor_numbers, json_list, new_ids, now, page_of
 from deeptag.storage.tables import images
@@ -37,7 +37,7 @@ def page(view: View, cursor: str | None, limit: int) -> Page[Map]:
     query = _DESCRIBED.where(maps.c.collection_id == view.id).order_by(maps.c.id.desc()).limit(limit + 1)
     if cursor:
         query = query.where(maps.c.id < cursor_numbers(cursor)[0])
-    found = [Map(**row._mapping, collection=view.name) for row in view.connection.execute(query)]
+    found = [_described(view, row) for row in view.connection.execute(query)]
     return page_of(found, limit, lambda made: made.id)
 
 
@@ -52,8 +52,14 @@ def with_points(view: View, map_id: int, run_id: int | None) -> MapPoints:
         by_image = runs.clusters_of(view, runs.get(view, run_id).id)
         clusters = [by_image.get(image_id, 0) for image_id in ids]
     columns = {"ids": ids, "x": points["x"].tolist(), "y": points["y"].tolist(), "clusters": clusters}
-    return MapPoints(**row._mapping, collection=view.name, **columns)
+    return MapPoints(**vars(_described(view, row)), **columns)
 
 
 def delete(edit: Edit, map_id: int) -> None:
     edit.connection.execute(maps.delete().where(maps.c.id == map_id))
+
+
+def _described(view: View, row: sa.Row[*tuple[Any, ...]]) -> Map:
+    made = Map(**row._mapping, collection=view.name)
+    made.filter = classifiers.as_seen(view, made.filter)
+    return made

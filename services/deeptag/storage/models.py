@@ -14,6 +14,7 @@ from deeptag.backbones.registry import (
     Preprocessing,
     unknown_backbone,
 )
+from deeptag.core.classification_requests import PLAIN_RECIPES
 from deeptag.core.errors import Conflict, InvalidInput, NotFound
 from deeptag.core.models import AvailableModel, Pretraining, Resampling
 from deeptag.core.scope import Scope
@@ -22,6 +23,7 @@ from deeptag.storage.blobs import BlobStore
 from deeptag.storage.catalogue import View, within
 from deeptag.storage.statements import now
 from deeptag.storage.tables import collections, schema, spaces
+from deeptag.storage.tables.classifiers import classifiers
 from deeptag.storage.tables.models import own_models
 
 
@@ -141,6 +143,13 @@ def _user_of(connection: sa.Connection, scope: Scope, name: str) -> str | None:
 
 def _known_to(scope: Scope) -> sa.Select[*tuple[Any, ...]]:
     query = sa.select(own_models, collections.c.name.label("collection")).outerjoin(collections)
+    if not scope.sees_restricted:
+        # A network is as hidden as its classifier, until someone gives it to a collection.
+        its_own = classifiers.c.training["recipe"].as_string().not_in(list(PLAIN_RECIPES))
+        hidden = own_models.c.name.in_(
+            sa.select(classifiers.c.model).where(classifiers.c.restricted, its_own)
+        )
+        query = query.where(~hidden | own_models.c.name.in_(sa.select(spaces.c.model)))
     return query.where(own_models.c.collection_id.is_(None) | within(scope))
 
 

@@ -13,6 +13,7 @@ from deeptag.core.arrays import Ids
 from deeptag.core.clustering import Cluster, Member, Run, RunSettings, RunWithClusters
 from deeptag.core.errors import InvalidInput, NotFound
 from deeptag.core.fields import Page
+from deeptag.storage import classifiers
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.images import STORED_PICTURE, StoredPicture
 from deeptag.storage.statements import among, cursor_numbers, insert_columns, new_ids, now, page_of
@@ -118,6 +119,8 @@ def listed(view: View, condition: sa.ColumnElement[bool], limit: int | None = No
     query = runs.select().where(runs.c.collection_id == view.id, condition).order_by(runs.c.id).limit(limit)
     found = {row.id: Run(**row._mapping, collection=view.name) for row in view.connection.execute(query)}
     if found and not view.scope.sees_restricted:
+        for run in found.values():
+            run.settings.filter = classifiers.as_seen(view, run.settings.filter)
         restricted = sa.select(images.c.id).where(images.c.collection_id == view.id, images.c.restricted)
         for run_id, cluster in _places(view, found, restricted):
             found[run_id].sizes[cluster - 1] -= 1

@@ -7,7 +7,7 @@ from deeptag.core.clustering import Elbow
 from deeptag.core.errors import NotFound
 from deeptag.core.fields import Page
 from deeptag.core.studies import Study, StudyRequest, UnavailableModel
-from deeptag.storage import runs, tables
+from deeptag.storage import classifiers, runs, tables
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.statements import cursor_numbers, new_ids, now, page_of
 from deeptag.storage.tables.workbench import studies
@@ -57,7 +57,10 @@ def page(view: View, cursor: str | None, limit: int) -> Page[Study]:
 
 def _listed(view: View, condition: sa.ColumnElement[bool], limit: int) -> list[Study]:
     query = studies.select().where(studies.c.collection_id == view.id, condition).order_by(studies.c.id)
-    return [
+    found = [
         Study(**row._mapping, collection=view.name, runs=runs.listed(view, tables.runs.c.study_id == row.id))
         for row in view.connection.execute(query.limit(limit)).all()
     ]
+    for study in found:
+        study.request.filter = classifiers.as_seen(view, study.request.filter)
+    return found

@@ -54,6 +54,8 @@ suggestions = numbered(
         required("status", Text),
         Column("by", Text),
         Column("at", Moment),
+        # Made by a classifier that learnt from restricted images, and as hidden as that is.
+        Column("restricted", Boolean, nullable=False, server_default=sa.false()),
         sa.UniqueConstraint("image_id", "version", "tag_id", "action"),
         Index(None, "collection_id", "status", "millionths", "id"),
     )
