@@ -21,6 +21,7 @@ SCROLL = """async (pixels) => {
     }
     return frames;
 }"""
+TO_THE_MIDDLE = "scrollTo(0, document.body.scrollHeight / 2)"
 FILLED = """async () => {
     const inSight = ({ top, bottom }) => bottom > 0 && top < innerHeight;
     for (let mounts = []; !mounts.length || mounts.some((mount) => !mount.matches(".loaded")); ) {
@@ -52,8 +53,7 @@ def time_grid(page: Page, address: str) -> None:
         return milliseconds(lambda: (action(), page.evaluate(FILLED)))
 
     print(f"Sign-in to a full screen of pictures: {until_filled(lambda: page.goto(address)):.0f} ms")
-    middle = "scrollTo(0, document.body.scrollHeight / 2)"
-    print(f"A jump to the middle: {until_filled(lambda: page.evaluate(middle)):.0f} ms")
+    print(f"A jump to the middle: {until_filled(lambda: page.evaluate(TO_THE_MIDDLE)):.0f} ms")
     for pixels in (30, 3000):
         frames = page.evaluate(SCROLL, pixels)
         slow = statistics.quantiles(frames, n=20)[-1]

@@ -1,0 +1,1 @@
+"""Each route, the main commands and the pages, timed on collections of several sizes."""
