@@ -1,5 +1,6 @@
 import json
 
+import httpx
 import numpy as np
 import pytest
 
@@ -7,6 +8,8 @@ from deeptag.client import (
     ApplyRequest,
     ApplyResult,
     Client,
+    ClusteringRequest,
+    ClusteringResult,
     ImageChange,
     NewKey,
     QueueRequest,
@@ -143,3 +146,44 @@ def test_restricted_images_and_other_collections_stay_hidden(gateway, client, co
         ):
             with pytest.raises(Forbidden):
                 refused()
+
+
+def test_nothing_tells_of_a_classifier_that_learnt_from_restricted_images(
+    gateway, client, collection, images
+):
+    applied(client, trained(client, collection, "secret", with_restricted=True).classifier)
+    (first, *_) = theirs = list(client.suggestions(collection))
+    lotus = {"predicted": {"classifier": "secret", "label": "lotus"}}
+    (run,) = client.result(
+        client.cluster(collection, ClusteringRequest(k=2, filter=lotus)), ClusteringResult
+    ).runs
+    assert (first.source, run.settings.filter.predicted.classifier) == ("classifier secret", "secret")
+
+    key = client.issue_key(NewKey(holder="volunteer", role="curate")).key
+    with Client(gateway.url, key) as curator:
+        for part in ("suggestions", "suggestions/queues", "jobs", "runs", "changes", "classifiers"):
+            url = f"{gateway.url}/v1/collections/{collection}/{part}"
+            answer = httpx.get(url, headers={"Authorization": f"Bearer {key}"}, trust_env=False)
+            assert "secret" not in answer.raise_for_status().text
+        with pytest.raises(NotFound):
+            curator.decide_suggestions(collection, accept=[first.id])
+
+        assert applied(curator, trained(curator, collection).classifier).suggested == len(theirs)
+        assert {one.source for one in curator.suggestions(collection)} == {"classifier type"}
+
+
+def test_nearest_examples_leave_out_what_went_since_they_were_first_asked_for(client, collection, images):
+    classifier = trained(client, collection).classifier
+
+    def nearest(count):
+        return [
+            one.image.id for one in client.classify(classifier.id, image_id=images[0], nearest=count).nearest
+        ]
+
+    ranked = nearest(99)
+    assert ranked == [
+        hit.id for hit in client.search(collection, image_id=images[0], k=99).hits if hit.id in images[1:18]
+    ]
+    for image_id in ranked[:6]:
+        client.delete_image(collection, image_id)
+    assert nearest(1) == ranked[6:7]

@@ -4,10 +4,11 @@ from datetime import timedelta
 import pytest
 
 from deeptag.backbones.embedder import info_of
+from deeptag.core.classification_requests import TrainingRequest
 from deeptag.core.collections import NewCollection
 from deeptag.core.errors import Conflict, InvalidInput, NotFound
 from deeptag.core.scope import ADMINISTRATOR, Scope
-from deeptag.storage import backups, collections, models, ownership, reclaiming, spaces
+from deeptag.storage import backups, classifiers, collections, models, ownership, reclaiming, spaces
 from deeptag.storage.blobs import FolderBlobStore
 from deeptag.storage.catalogue import Catalogue
 from deeptag.storage.database import SqliteDatabase
@@ -73,3 +74,16 @@ def test_its_file_is_backed_up_and_kept_until_its_collection_goes(catalogue, blo
     with catalogue.edit(OURS, "ours") as edit:
         collections.delete(edit)
     assert reclaimed() == 1
+
+
+def test_it_is_as_hidden_as_its_classifier_until_a_collection_is_given_it(catalogue, blobs):
+    def listed():
+        with catalogue.database.read() as connection:
+            return "tuned" in [model.name for model in models.available(connection, OURS)]
+
+    request = TrainingRequest(name="type", labels={"facet": "type"}, recipe="resnet18", with_restricted=True)
+    with catalogue.edit(ADMINISTRATOR, "ours") as edit:
+        classifiers.add(edit, 1, request, classifiers.Trained("tuned", "first", "", False, True, [], None))
+    assert not listed()
+    use(catalogue, blobs, ADMINISTRATOR, "ours")
+    assert listed()

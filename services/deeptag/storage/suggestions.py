@@ -12,11 +12,12 @@ from deeptag.core.tagging import Action, Queue, Retagged, Status, Suggestion, Su
 from deeptag.core.tags import Tag, TagSpec
 from deeptag.storage import images, tables, tags
 from deeptag.storage.catalogue import Edit, View
-from deeptag.storage.statements import among, batches, cursor_numbers, insert_all, new_ids, now, page_of
+from deeptag.storage.statements import among, batches, cursor_numbers, insert_columns, new_ids, now, page_of
 from deeptag.storage.tables import image_tags
 from deeptag.storage.tables.workbench import suggestions
 
 _MILLION = 10**6
+_KEY = (suggestions.c.image_id, suggestions.c.version, suggestions.c.tag_id, suggestions.c.action)
 _WITH_IMAGE = suggestions.join(
     tables.images,
     (tables.images.c.id == suggestions.c.image_id) & (tables.images.c.version == suggestions.c.version),
@@ -38,36 +39,44 @@ class Proposal:
     instead: TagSpec | None = None
 
 
-def offer(edit: Edit, source: str, proposals: Sequence[Proposal]) -> int:
-    """Queue them, except those that were decided or are queued already. Returns how many are new."""
-    specs = {spec for proposal in proposals for spec in (proposal.tag, proposal.instead) if spec}
-    tag_ids = {spec: tags.defined(edit, spec) for spec in specs}
-    key = (suggestions.c.image_id, suggestions.c.version, suggestions.c.tag_id, suggestions.c.action)
+def offer(edit: Edit, source: str, proposals: Sequence[Proposal], *, restricted: bool = False) -> int:
+    """Queue them, except those that were decided or are queued already. Returns how many are new.
+
+    Keys that do not see restricted images do not see `restricted` suggestions, so others take the place of those.
+    """
+    tag_ids = tags.defined_all(edit, (spec for one in proposals for spec in (one.tag, one.instead) if spec))
     added = 0
     for batch in batches(proposals):
-        image_ids = {proposal.image_id for proposal in batch}
-        versions = {
-            image_id: picture.version for image_id, picture in images.pictures_by_id(edit, image_ids).items()
-        }
-        known = set(
-            map(tuple, edit.connection.execute(sa.select(*key).where(suggestions.c.image_id.in_(image_ids))))
+        pictured = sa.select(tables.images.c.id, tables.images.c.version).where(
+            edit.visible, among(tables.images.c.id, {one.image_id for one in batch})
         )
-        keyed = {(one.image_id, one.version, tag_ids[one.tag], one.action): one for one in batch}
-        fresh = {
-            at: one
-            for at, one in keyed.items()
-            if at not in known and versions.get(one.image_id) == one.version
+        versions = dict(edit.connection.execute(pictured).all())
+        keyed = {
+            (one.image_id, one.version, tag_ids[one.tag], one.action): one
+            for one in batch
+            if versions.get(one.image_id) == one.version
         }
-        rows = [
-            {column.name: value for column, value in zip(key, at, strict=True)}
-            | {"id": row_id, "collection_id": edit.id, "source": source, "status": "open"}
-            | {"instead_id": one.instead and tag_ids[one.instead], "millionths": round(_MILLION * one.score)}
-            for row_id, (at, one) in zip(
-                new_ids(edit.connection, suggestions, len(fresh)), fresh.items(), strict=True
-            )
-        ]
-        insert_all(edit.connection, suggestions, rows)
-        added += len(rows)
+        earlier = sa.select(
+            suggestions.c.id, suggestions.c.restricted & (suggestions.c.status == "open"), *_KEY
+        )
+        replaced = []
+        for row_id, yields, *key in edit.connection.execute(
+            earlier.where(among(suggestions.c.image_id, versions))
+        ):
+            if restricted or not yields:
+                keyed.pop(tuple(key), None)
+            elif tuple(key) in keyed:
+                replaced.append(row_id)
+        edit.connection.execute(suggestions.delete().where(among(suggestions.c.id, replaced)))
+        columns: dict[str, Sequence[Any]] = {
+            "id": new_ids(edit.connection, suggestions, len(keyed)),
+            **{column.name: [key[place] for key in keyed] for place, column in enumerate(_KEY)},
+            "instead_id": [one.instead and tag_ids[one.instead] for one in keyed.values()],
+            "millionths": [round(_MILLION * one.score) for one in keyed.values()],
+        }
+        shared = {"collection_id": edit.id, "source": source, "status": "open", "restricted": restricted}
+        insert_columns(edit.connection, suggestions, columns, **shared)
+        added += len(keyed)
     return added
 
 
@@ -162,4 +171,9 @@ def _visible(view: View) -> sa.ColumnElement[bool]:
         tables.tags.c.collection_id == view.id, held, ~held.where(~holder.c.restricted)
     )
     instead = sa.func.coalesce(suggestions.c.instead_id, suggestions.c.tag_id)
-    return view.visible & suggestions.c.tag_id.not_in(hidden) & instead.not_in(hidden)
+    return (
+        view.visible
+        & ~suggestions.c.restricted
+        & suggestions.c.tag_id.not_in(hidden)
+        & instead.not_in(hidden)
+    )
