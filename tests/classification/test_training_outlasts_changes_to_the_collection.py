@@ -2,9 +2,11 @@
 
 import pytest
 
+from deeptag.classification.learners import LinearLearner
+from deeptag.classification.materials import Materials
 from deeptag.classification.networks import Course
 from deeptag.classification.sweeping import Sweeps
-from deeptag.client import Client, ImportResult
+from deeptag.client import Client, ComparisonRequest, ComparisonResult, ImportResult
 from deeptag.core.settings import load_settings
 from deeptag.data_directory import DataDirectory
 from deeptag.hosting import hosted
@@ -46,3 +48,30 @@ def test_images_deleted_during_the_sweep_or_a_networks_training_do_not_fail_it(c
 
     assert sum(one.examples for one in made.classes) == 9
     assert len(list(client.examples(made.id))) == 8
+
+
+def test_every_arm_of_a_comparison_has_the_same_examples_whatever_is_deleted_meanwhile(client, monkeypatch):
+    doomed = [image.id for image in client.images("c")][::5]
+
+    def deleting_once(owner, name):
+        method = getattr(owner, name)
+
+        def deleting(*arguments):
+            monkeypatch.setattr(owner, name, method)
+            answer = method(*arguments)
+            client.delete_image("c", doomed.pop())
+            return answer
+
+        monkeypatch.setattr(owner, name, deleting)
+
+    deleting_once(Materials, "fetch")
+    deleting_once(LinearLearner, "learn")
+    request = ComparisonRequest(
+        labels={"facet": "type"},
+        recipes=["linear", "alexnet-scratch"],
+        settings={"epochs": 1, "size": 32},
+        split={"folds": 2, "keep_together": []},
+    )
+    arms = client.result(client.compare("c", request), ComparisonResult).arms
+
+    assert (doomed, [arm.examples for arm in arms]) == ([], [9, 9])

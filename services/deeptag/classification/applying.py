@@ -6,9 +6,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import numpy as np
-import sqlalchemy as sa
 
-from deeptag.classification.crops import Crops, Work
+from deeptag.classification.crops import Crops, Work, whole_pictures
 from deeptag.classification.heads import Head
 from deeptag.classification.labels import classes_given
 from deeptag.classification.stored_heads import head_of, reader_of
@@ -66,7 +65,7 @@ class Applier:
         request = application.request
         with job.view() as view:
             classifier = classifiers.get(view, application.classifier_id)
-            selected = _pictures(view, filtering.matching(view, request.filter))
+            selected = whole_pictures(view, filtering.matching(view, request.filter))
         job.total = len(selected)
         suggest_from = request.min_probability if request.suggest else None
         result = self._classify(job, classifier, selected, suggest_from)
@@ -97,7 +96,7 @@ class Applier:
             if since is None:
                 return
             arrived = among(tables.images.c.id, view.changed_since(since, "embedded"))
-            selected = _pictures(view, arrived & ~predictions.made_by(classifier))
+            selected = whole_pictures(view, arrived & ~predictions.made_by(classifier))
         if selected:
             self._classify(chore, classifier, selected, suggest_from)
         with chore.edit() as edit:
@@ -111,10 +110,8 @@ class Applier:
         result = ApplyResult(classified=0, unsure=0, suggested=0)
         for batch in batches(selected, _IMAGES_A_COMMIT):
             with work.view() as view:
-                head, crops = (
-                    head_of(view, self.blobs, classifiers.get(view, classifier.id)),
-                    _shown(view, classifier, batch),
-                )
+                head = head_of(view, self.blobs, classifiers.get(view, classifier.id))
+                crops = _shown(view, classifier, batch)
             verdicts = _verdicts(head, self.crops.vectors(work, reader_of(classifier), crops))
             with work.edit() as edit:
                 predictions.replace(edit, classifiers.get(edit, classifier.id), verdicts)
@@ -127,11 +124,6 @@ class Applier:
             result.without_vector += len(batch) - len(verdicts)
             work.advance(len(batch))
         return result
-
-
-def _pictures(view: View, condition: sa.ColumnElement[bool]) -> list[Crop]:
-    query = sa.select(tables.images.c.id, tables.images.c.version).where(view.visible, condition)
-    return [Crop(*row) for row in view.connection.execute(query.order_by(tables.images.c.id))]
 
 
 def _shown(view: View, classifier: Classifier, pictures: Sequence[Crop]) -> list[Crop]:
@@ -179,4 +171,4 @@ def _suggest(edit: Edit, classifier: Classifier, verdicts: Sequence[Verdict], le
         and label not in tagged.get(verdict.image_id, ())
         and not (exclusive and probability < max(verdict.probabilities.values()))
     ]
-    return suggestions.offer(edit, source, proposals)
+    return suggestions.offer(edit, source, proposals, restricted=classifier.restricted)

@@ -35,6 +35,14 @@ def decided(probabilities: Probabilities, multi_label: bool) -> Truth:
     return np.asarray(np.arange(probabilities.shape[1]) == probabilities.argmax(axis=1)[:, None])
 
 
+def classes_in(truth: Truth) -> list[list[int]]:
+    """The numbers of each row's classes."""
+    found: list[list[int]] = [[] for _ in range(len(truth))]
+    for row, number in np.argwhere(truth).tolist():
+        found[row].append(number)
+    return found
+
+
 def _log_sum(logits: NDArray[np.floating]) -> NDArray[np.floating]:
     peak = logits.max(axis=1, keepdims=True)
     return np.asarray(peak + np.log(np.exp(logits - peak).sum(axis=1, keepdims=True)))

@@ -5,6 +5,8 @@ from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from typing import Protocol
 
+import sqlalchemy as sa
+
 from deeptag.backbones.registry import Network
 from deeptag.core.arrays import Vectors
 from deeptag.core.errors import Conflict
@@ -103,6 +105,12 @@ class Crops:
                 file = pending.embedded()
             work.advance()
             yield crop, file
+
+
+def whole_pictures(view: View, condition: sa.ColumnElement[bool]) -> list[Crop]:
+    """In order of id."""
+    query = sa.select(tables.images.c.id, tables.images.c.version).where(view.visible, condition)
+    return [Crop(*row) for row in view.connection.execute(query.order_by(tables.images.c.id))]
 
 
 def pictures_of(view: View, crops: Sequence[Crop]) -> dict[Crop, StoredPicture]:

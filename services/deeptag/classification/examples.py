@@ -1,7 +1,7 @@
 """From a request to the labelled images or boxes that take part."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -50,12 +50,13 @@ def gathered(
     view: View,
     request: Experiment,
     usable: sa.ColumnElement[bool],
-    *only: sa.ColumnElement[bool],
+    at_hand: Callable[[Crop], bool] | None,
+    *,
     boxes: bool,
 ) -> Examples:
     """`usable` is the condition on `images` and `pictures` for having what the recipes read."""
     given = given_labels(view, request.labels)
-    selected = sa.and_(filtering.matching(view, request.filter), *only)
+    selected = filtering.matching(view, request.filter)
     query = sa.select(tables.images.c.id, tables.images.c.version, usable).select_from(CURRENT)
     rows = view.connection.execute(query.where(selected).order_by(tables.images.c.id)).all()
     if boxes:
@@ -74,25 +75,20 @@ def gathered(
     if absent := [term.path for term, spec in given.chosen.items() if spec not in present]:
         raise InvalidInput(f"too few examples to test on: '{absent[0]}' has 0 examples")
     lacking = {image_id for image_id, _, has_it in rows if not has_it}
-    _drop(
-        labelled,
-        given,
-        {crop for crop in labelled if crop.image_id in lacking},
-        "no picture or vector to read",
-    )
+    unreadable = {crop for crop in labelled if crop.image_id in lacking}
+    _drop(labelled, given, unreadable, "no picture or vector to read")
     unwanted = _non_targets(labelled, request.labels.leave_out)
-    _drop(
-        labelled,
-        given,
-        {crop for crop, own in labelled.items() if own & unwanted},
-        "a label that is no target",
-    )
+    non_targets = {crop for crop, own in labelled.items() if own & unwanted}
+    _drop(labelled, given, non_targets, "a label that is no target")
     several = {crop for crop, classes in labelled.items() if len(classes) > 1}
     multi_label = request.labels.multi_label
     if multi_label is None:
         multi_label = len(several) > _MULTI_LABEL_FROM * len(labelled)
     if not multi_label:
         _drop(labelled, given, several, "several labels, where a classifier of one label each is trained")
+    if at_hand:
+        late = {crop for crop in labelled if not at_hand(crop)}
+        _drop(labelled, given, late, "a picture, box or label that came after the job began")
     return _tabulated(labelled, given, multi_label)
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 import sqlalchemy as sa
 
-from deeptag.classification.crops import Reader, stored_vectors
+from deeptag.classification.crops import Reader, stored_vectors, whole_pictures
 from deeptag.classification.heads import Head
 from deeptag.classification.labels import classes_given
 from deeptag.classification.stored_heads import best_first, head_of, reader_of
-from deeptag.core.arrays import Vectors
+from deeptag.core.arrays import Ids, Vectors
 from deeptag.core.classification import LabellingQueue, QueuedImage, QueueRequest
 from deeptag.core.classification_reports import Classifier
 from deeptag.core.geometry import unit
@@ -15,7 +15,7 @@ from deeptag.storage import classifiers, filtering, images, spaces, tables, tags
 from deeptag.storage.blobs import BlobStore
 from deeptag.storage.catalogue import View
 from deeptag.storage.crop_vectors import Crop
-from deeptag.storage.statements import batches
+from deeptag.storage.statements import among, batches, json_list
 
 # Each request weighs a sample, so that it answers at once whatever the collection's size.
 _WEIGHED, _COMPARED = 10_000, 2_000
@@ -24,26 +24,21 @@ _PREDICTIONS_SHOWN = 3
 
 def queue(view: View, blobs: BlobStore, request: QueueRequest) -> LabellingQueue:
     classifier = classifiers.get(view, request.classifier_id) if request.classifier_id else None
-    done = _labelled(view, request.facet, classifier)
-    query = sa.select(tables.images.c.id, tables.images.c.version).where(
-        filtering.matching(view, request.filter)
-    )
-    selected = [Crop(*row) for row in view.connection.execute(query)]
-    labelled = [crop for crop in selected if crop.image_id in done]
-    passed = done.union(request.skip)
-    waiting = [crop for crop in selected if crop.image_id not in passed]
+    selected = images.ids_where(view, filtering.matching(view, request.filter))
+    done = np.isin(selected, _labelled(view, request.facet, classifier))
+    labelled, waiting = selected[done], selected[~done & ~np.isin(selected, request.skip)]
     head = classifier and head_of(view, blobs, classifier)
     reader = reader_of(classifier) if classifier else None
-    found = stored_vectors(view, reader, _sample(waiting, _WEIGHED)) if reader else {}
+    found = stored_vectors(view, reader, _sample(view, waiting, _WEIGHED)) if reader else {}
     if not found:
         # Also for a trained network that has not yet classified the collection, and so has no vectors of it.
         space = spaces.ready_space(view, request.model)
         reader, head = Reader(space.model, space.revision), None
-        found = stored_vectors(view, reader, _sample(waiting, _COMPARED))
+        found = stored_vectors(view, reader, _sample(view, waiting, _COMPARED))
     items = []
     if found and reader:
         crops, vectors = list(found), np.stack(list(found.values()))
-        known = list(stored_vectors(view, reader, _sample(labelled, _WEIGHED)).values())
+        known = list(stored_vectors(view, reader, _sample(view, labelled, _WEIGHED)).values())
         covered = _covered(unit(vectors), known)
         rows = (
             _doubtful(head, vectors, covered, request.limit)
@@ -58,26 +53,24 @@ def queue(view: View, blobs: BlobStore, request: QueueRequest) -> LabellingQueue
     return LabellingQueue(items=items, labelled=len(labelled), unlabelled=len(selected) - len(labelled))
 
 
-def _labelled(view: View, facet: str | None, classifier: Classifier | None) -> set[int]:
+def _labelled(view: View, facet: str | None, classifier: Classifier | None) -> list[int]:
     if classifier and not facet:
         facet = classifier.training["labels"]["facet"]
         if not facet:
-            return set(classes_given(view, classifier.classes))
-    query = (
-        sa.select(tables.image_tags.c.image_id)
-        .join(tables.tags)
-        .where(tables.tags.c.collection_id == view.id)
+            return list(classes_given(view, classifier.classes))
+    query = sa.select(json_list(tables.image_tags.c.image_id)).select_from(
+        tables.image_tags.join(tables.tags)
     )
-    return set(
-        view.connection.scalars(
-            query.where(tables.tags.c.folded_facet == tags.folded_facet(facet)) if facet else query
-        )
-    )
+    query = query.where(tables.tags.c.collection_id == view.id)
+    if facet:
+        query = query.where(tables.tags.c.folded_facet == tags.folded_facet(facet))
+    return view.connection.scalar(query) or []
 
 
-def _sample(crops: list[Crop], size: int) -> list[Crop]:
+def _sample(view: View, image_ids: Ids, size: int) -> list[Crop]:
     """By a scramble of the ids, so that labelling one image leaves the others in it."""
-    return sorted(crops, key=lambda crop: crop.image_id * 2654435761 % 2**32)[:size]
+    chosen = image_ids[np.argsort(image_ids * 2654435761 % 2**32)[:size]]
+    return whole_pictures(view, among(tables.images.c.id, chosen.tolist()))
 
 
 def _covered(directions: Vectors, known: list[Vectors]) -> Vectors:

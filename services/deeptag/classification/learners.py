@@ -11,8 +11,8 @@ import numpy as np
 from deeptag.classification.arrays import Probabilities, Targets
 from deeptag.classification.crops import Crops, Reader
 from deeptag.classification.heads import Head
+from deeptag.classification.materials import Materials
 from deeptag.classification.splitting import Part
-from deeptag.core.arrays import Vectors
 from deeptag.core.errors import Conflict, InvalidInput
 from deeptag.core.geometry import unit
 from deeptag.jobs.embedding import caption
@@ -35,6 +35,7 @@ class Lesson:
     targets: Targets
     labels: Sequence[str]
     seed: int
+    materials: Materials
     folder: Path
 
     def draw(self, part: str, axis: str, steps: Sequence[Mapping[str, float]]) -> None:
@@ -58,16 +59,8 @@ class Learner(Protocol):
         """The predictions for each test part. With `keep`, also a fit to every example."""
 
 
-def _stacked(crops: Crops, lesson: Lesson, reader: Reader) -> Vectors:
-    found = crops.vectors(lesson.job, reader, lesson.crops)
-    if not found.keys() >= set(lesson.crops):
-        raise Conflict("a labelled image was deleted or replaced meanwhile; train again")
-    return np.stack([found[crop] for crop in lesson.crops])
-
-
 @dataclass(frozen=True)
 class LinearLearner:
-    crops: Crops
     pool: WorkerPool
     reader: Reader
     steps_a_fit: int = 1
@@ -78,7 +71,7 @@ class LinearLearner:
         # It imports SciPy, which no other command should wait for.
         from deeptag.classification import linear
 
-        np.save(file := lesson.folder / "vectors.npy", _stacked(self.crops, lesson, self.reader))
+        np.save(file := lesson.folder / "vectors.npy", lesson.materials.vectors(self.reader, lesson.crops))
         everything = Part(FINAL, np.arange(len(lesson.crops)), np.arange(0))
 
         def start(part: Part) -> Future[linear.Fit]:
@@ -89,9 +82,8 @@ class LinearLearner:
             fits.append(lesson.job.wait_for(pending))
             lesson.draw(part.name, "candidate", fits[-1].tuning)
             lesson.job.advance()
-        return [fit.tested for fit in fits[: len(parts)]], Fitted(
-            fits[-1].head, self.reader
-        ) if keep else None
+        fitted = Fitted(fits[-1].head, self.reader) if keep else None
+        return [fit.tested for fit in fits[: len(parts)]], fitted
 
 
 @dataclass(frozen=True)
@@ -108,7 +100,7 @@ class NameLearner:
         if lesson.targets.multi_label:
             raise InvalidInput("the recipe 'names' gives each image one label; set multi_label to false")
         fitted = self.fitted(lesson.labels)
-        probabilities = fitted.head.probabilities(_stacked(self.crops, lesson, self.reader))
+        probabilities = fitted.head.probabilities(lesson.materials.vectors(self.reader, lesson.crops))
         return [probabilities[part.test] for part in parts], fitted
 
     def fitted(self, labels: Sequence[str]) -> Fitted:

@@ -22,7 +22,7 @@ _PENALTIES = (0.01, 0.03, 0.1, 0.3, 1.0)
 _UNTUNED_PENALTY = 0.1
 _JITTER = 1e-3
 _BLOCK = 4096
-_TUNING_CELLS = 2_000_000
+_TUNING_ROWS, _TUNING_CELLS = 30_000, 2_000_000
 _UNTUNED_SLOPE = 8.0
 
 
@@ -55,8 +55,9 @@ def fit(file: Path, targets: Targets, part: Part, seed: int) -> Fit:
 
 def _fitted(directions: Vectors, targets: Targets, seed: int) -> tuple[Head, list[Candidate]]:
     references = reference_rows(targets, seed)
+    folds = _inner_folds(targets, seed)
     landmarks = _landmarks(directions, targets, references, seed)
-    ridge = _Ridge(directions, targets, landmarks, references, seed)
+    ridge = _Ridge(directions, targets, landmarks, references, folds)
     candidates = ridge.candidates()
     untuned = Candidate(_UNTUNED_PENALTY, _UNTUNED_SLOPE, -_UNTUNED_SLOPE / 2, 0, 0)
     best = min(candidates, key=lambda one: one.validation_loss, default=untuned)
@@ -72,16 +73,25 @@ def _fitted(directions: Vectors, targets: Targets, seed: int) -> tuple[Head, lis
     return head, candidates
 
 
+def _inner_folds(targets: Targets, seed: int) -> list[Ids]:
+    count = 10 if len(targets.truth) < 500 else 3
+    fold_of = dealt(targets, np.full(count, 1 / count), seed)
+    return [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
+
+
 def _landmarks(directions: Vectors, targets: Targets, references: Ids, seed: int) -> Ids:
     """All examples, or mostly those that a rough fit explains worst. That is as accurate as taking all."""
     if len(references) == len(directions):
         return references
     rng = np.random.default_rng(seed)
-    rough = _Ridge(directions, targets, rng.permutation(references)[: len(references) // 4], references, seed)
+    every = np.arange(len(directions))
+    rough = _Ridge(
+        directions, targets, rng.permutation(references)[: len(references) // 4], references, [every]
+    )
     weights = rough.weights(_UNTUNED_PENALTY)
     errors = [
         np.square(rough.scores(block, weights) - targets.truth[block]).sum(axis=1, dtype=np.float64)
-        for block in _blocks(np.arange(len(directions)))
+        for block in _blocks(every)
     ]
     chances = np.concatenate(errors) ** 2 + 1e-12
     return rng.choice(len(directions), len(references), replace=False, p=chances / chances.sum())
@@ -89,14 +99,12 @@ def _landmarks(directions: Vectors, targets: Targets, references: Ids, seed: int
 
 class _Ridge:
     def __init__(
-        self, directions: Vectors, targets: Targets, landmarks: Ids, references: Ids, seed: int
+        self, directions: Vectors, targets: Targets, landmarks: Ids, references: Ids, folds: list[Ids]
     ) -> None:
         self._directions, self._targets, self._landmarks = directions, targets, landmarks
         self._likeness = Likeness(directions[landmarks], directions[references])
         self._kernel = self._likeness(directions[landmarks]) + _JITTER * np.eye(len(landmarks))
-        count = 10 if len(directions) < 500 else 3
-        fold_of = dealt(targets, np.full(count, 1 / count), seed)
-        self._folds = [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
+        self._folds = folds
         self._emphasis = _emphasis(targets)
         self._sums = [self._summed(rows) for rows in self._folds]
         self._gram, self._moments = (np.sum(parts, axis=0) for parts in zip(*self._sums, strict=True))
@@ -110,10 +118,11 @@ class _Ridge:
     def candidates(self) -> list[Candidate]:
         """Each penalty, calibrated and judged on inner folds. Empty if no example can be held out."""
         truth = self._targets.truth
+        step = 1 + max(len(truth) // _TUNING_ROWS, truth.size // _TUNING_CELLS)
         judged, scores = [], []
         for place, fold in enumerate(self._folds):
             unlearnt = truth[fold].sum(axis=0) == truth.sum(axis=0)
-            rows = fold[~truth[fold][:, unlearnt].any(axis=1)][:: 1 + truth.size // _TUNING_CELLS]
+            rows = fold[~truth[fold][:, unlearnt].any(axis=1)][::step]
             if len(rows):
                 weights = self._weights_without(place)
                 scores += [self.scores(block, weights) for block in _blocks(rows)]

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from deeptag.classification.arrays import Probabilities, probabilities_of
-from deeptag.classification.crops import Crops, Reader, pictures_of
+from deeptag.classification.arrays import Probabilities, classes_in, probabilities_of
+from deeptag.classification.crops import Crops, Reader
 from deeptag.classification.heads import Head, least_cosine, reference_rows
 from deeptag.classification.learners import FINAL, Fitted, Lesson
 from deeptag.classification.splitting import Part
@@ -25,9 +25,8 @@ from deeptag.core.settings import Settings
 from deeptag.jobs.own_models import ModelRecord, register_trained
 from deeptag.jobs.running import JobStopped
 from deeptag.jobs.workers import WorkerPool
-from deeptag.storage import masters, training_progress
+from deeptag.storage import training_progress
 from deeptag.storage.blobs import BlobStore, file_digest
-from deeptag.storage.crop_vectors import Crop
 from deeptag.storage.statements import batches
 
 STEPS_A_FIT = 100
@@ -88,11 +87,12 @@ class Course:
         self._trainer, self._recipe, self._lesson = trainer, recipe, lesson
         self._job = lesson.job
         self._fits: list[str] = []
-        files = self._picture_files()
         targets = lesson.targets
         self._examples = [
-            training.Example(files[crop], tuple(np.flatnonzero(truth).tolist()), group)
-            for crop, truth, group in zip(lesson.crops, targets.truth, targets.groups.tolist(), strict=True)
+            training.Example(lesson.materials.picture(crop), tuple(labels), group)
+            for crop, labels, group in zip(
+                lesson.crops, classes_in(targets.truth), targets.groups.tolist(), strict=True
+            )
         ]
 
     def tested(self, part: Part) -> Probabilities:
@@ -124,27 +124,6 @@ class Course:
     def forget_checkpoints(self) -> None:
         with self._job.edit() as edit:
             training_progress.drop_checkpoints(edit, self._fits)
-
-    def _picture_files(self) -> dict[Crop, Path]:
-        """Named by content. A box is cut from the master, as it will be when the classifier is used."""
-        lesson, files = self._lesson, {}
-
-        def write(crop: Crop, jpeg: bytes) -> None:
-            files[crop] = lesson.folder / f"{hashlib.sha256(jpeg).hexdigest()}.jpg"
-            files[crop].write_bytes(jpeg)
-
-        with self._job.view() as view:
-            pictures = pictures_of(view, [crop for crop in lesson.crops if crop.box is None])
-        for crop, picture in pictures.items():
-            write(crop, self._trainer.blobs.get("previews", masters.preview_of(picture)))
-            self._job.advance(0)
-        for crop, file in self._trainer.crops.embedded(
-            self._job, None, [crop for crop in lesson.crops if crop.box]
-        ):
-            write(crop, file.preview)
-        if not files.keys() >= set(lesson.crops):
-            raise Conflict("a selected image was deleted meanwhile; train again")
-        return files
 
     def _fit(self, part: str, rows: Ids) -> tuple[training.Task, Path]:
         lesson, settings = self._lesson, self._trainer.settings

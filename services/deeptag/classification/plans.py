@@ -1,11 +1,12 @@
 """What an experiment will try, checked before it starts."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from deeptag.classification.crops import Reader
 from deeptag.classification.examples import Examples, gathered, learning_view
 from deeptag.classification.training.interface import require_train_extra
 from deeptag.core.classification_requests import (
@@ -41,6 +42,14 @@ class Plan:
         return self.reads.model if isinstance(self.reads, Space) else None
 
     @property
+    def reader(self) -> Reader | None:
+        return Reader(self.reads.model, self.reads.revision) if isinstance(self.reads, Space) else None
+
+    def shown(self, crops: Iterable[Crop]) -> list[Crop]:
+        """Where boxes are compared with whole pictures, each box's picture stands in for it."""
+        return [crop if self.input == "boxes" or crop.box is None else Crop(*crop[:2]) for crop in crops]
+
+    @property
     def title(self) -> str:
         return ", ".join(filter(None, (self.recipe, self.model, self.input)))
 
@@ -70,12 +79,12 @@ def plans_of(view: View, request: TrainingRequest | ComparisonRequest) -> list[P
 
 
 def examples_for(
-    view: View, request: Experiment, plans: Sequence[Plan], *only: sa.ColumnElement[bool]
+    view: View, request: Experiment, plans: Sequence[Plan], at_hand: Callable[[Crop], bool] | None = None
 ) -> Examples:
     """Those that every plan can use."""
     boxes = any(plan.input == "boxes" for plan in plans)
     usable = sa.and_(*(plan.usable for plan in plans))
-    return gathered(learning_view(view, request.with_restricted), request, usable, *only, boxes=boxes)
+    return gathered(learning_view(view, request.with_restricted), request, usable, at_hand, boxes=boxes)
 
 
 def _check(request: Experiment, recipes: Sequence[str], models: Sequence[str | None]) -> None:

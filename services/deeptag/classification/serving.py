@@ -3,30 +3,27 @@
 from contextlib import closing
 from dataclasses import dataclass
 
-import numpy as np
-
 from deeptag.classification import heat_maps
 from deeptag.classification.crops import Crops, stored_vectors
+from deeptag.classification.nearest import NearestExamples
 from deeptag.classification.stored_heads import best_first, head_of, reader_of
 from deeptag.core.arrays import Vectors
-from deeptag.core.classification import Classified, ClassifyOptions, ClassifyQuery, Neighbour, unsure_because
+from deeptag.core.classification import Classified, ClassifyOptions, ClassifyQuery, unsure_because
 from deeptag.core.classification_reports import Classifier
-from deeptag.core.geometry import unit
-from deeptag.core.images import ImageRef
 from deeptag.core.ingestion import Upload
 from deeptag.jobs.embedding import naming
 from deeptag.jobs.stored_boxes import start_stored
-from deeptag.storage import classifier_examples, images
+from deeptag.storage import images
 from deeptag.storage.blobs import BlobStore
 from deeptag.storage.catalogue import View
 from deeptag.storage.crop_vectors import Crop
-from deeptag.storage.statements import batches
 
 
 @dataclass(frozen=True)
 class Serving:
     blobs: BlobStore
     crops: Crops
+    nearest: NearestExamples
 
     def of_upload(
         self, view: View, classifier: Classifier, upload: Upload, options: ClassifyOptions
@@ -67,33 +64,10 @@ class Serving:
             unsure_because=reason,
         )
         if options.nearest:
-            answer.nearest = _nearest(view, classifier, vector, options.nearest, itself)
+            answer.nearest = self.nearest.to(view, classifier, vector, options.nearest, itself)
         if options.heat_map:
             network = self.crops.network(view, reader_of(classifier))
             covered = self.crops.embedder.embed_pixels(network, view.precision, heat_maps.covered(jpeg))
             logits, best = head.logits(covered), int(probabilities.argmax())
             answer.heat_map = heat_maps.drawn(jpeg, logits, best, classifier)
         return answer
-
-
-def _nearest(
-    view: View, classifier: Classifier, vector: Vectors, count: int, itself: Crop | None
-) -> list[Neighbour]:
-    labelled = classifier_examples.labelled_crops(view, classifier)
-    cosines: dict[Crop, float] = {}
-    for batch in batches(crop for crop in labelled if crop != itself):
-        if found := stored_vectors(view, reader_of(classifier), batch):
-            cosines.update(
-                zip(found, (unit(np.stack([*found.values()])) @ unit(vector)).tolist(), strict=True)
-            )
-    nearest = sorted(cosines, key=lambda crop: -cosines[crop])[:count]
-    shown = images.by_ids(view, {crop.image_id for crop in nearest})
-    return [
-        Neighbour(
-            image=ImageRef.model_validate(vars(shown[crop.image_id])),
-            box=crop.box,
-            labels=labelled[crop],
-            score=cosines[crop],
-        )
-        for crop in nearest
-    ]

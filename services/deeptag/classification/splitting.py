@@ -56,7 +56,7 @@ def dealt(targets: Targets, shares: NDArray[np.float64], seed: int) -> Ids:
     fold_of = np.empty(len(portions), np.int64)
     for group in shuffled[np.argsort(-portions.max(axis=1)[shuffled], kind="stable")]:
         # A fold's size only breaks ties.
-        fold = fold_of[group] = np.argmin(filled @ portions[group] + 1e-15 * held)
+        fold = fold_of[group] = (filled @ portions[group] + 1e-15 * held).argmin()
         filled[fold] += portions[group] / shares[fold]
         held[fold] += sizes[group] / shares[fold]
     return fold_of[groups]

@@ -13,6 +13,7 @@ from deeptag.core.images import ImageRef
 from deeptag.storage import classifiers
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.crop_vectors import Crop, box_from, box_text
+from deeptag.storage.images import matching_ids
 from deeptag.storage.statements import among, batches, cursor_numbers, insert_all, page_of
 from deeptag.storage.tables import images
 from deeptag.storage.tables.classifiers import classifier_examples as examples
@@ -36,7 +37,7 @@ class NewExample:
 
 
 def add(edit: Edit, classifier: Classifier, new: Sequence[NewExample]) -> None:
-    existing = set(edit.connection.scalars(sa.select(images.c.id).where(edit.visible)))
+    existing = set(matching_ids(edit, None))
     ordered = sorted(new, key=lambda one: 2 if one.doubt is None else -one.doubt)
     rows = (
         {name: getattr(one, name) for name in ("group_number", "group_name", "fold", "probability", "doubt")}
@@ -78,14 +79,21 @@ def every(view: View, classifier: Classifier) -> Iterator[Example]:
     return (_example(classifier, row) for row in view.connection.execute(_of(view, classifier)).all())
 
 
-def labelled_crops(view: View, classifier: Classifier) -> dict[Crop, list[str]]:
+def places(view: View, classifier: Classifier) -> dict[Crop, int]:
+    """In order of image."""
     query = _of(view, classifier).with_only_columns(
-        examples.c.image_id, examples.c.version, examples.c.box, examples.c.labels
+        examples.c.image_id, examples.c.version, examples.c.box, examples.c.place
     )
-    return {
-        Crop(image_id, version, box_from(box)): _named(classifier, labels)
-        for image_id, version, box, labels in view.connection.execute(query)
-    }
+    rows = view.connection.execute(query.order_by(None).order_by(examples.c.image_id))
+    return {Crop(image_id, version, box_from(box)): place for image_id, version, box, place in rows}
+
+
+def standing(view: View, classifier: Classifier, wanted: Iterable[int]) -> dict[int, Example]:
+    """By place: those whose picture has not been replaced."""
+    query = _of(view, classifier).where(
+        among(examples.c.place, wanted), examples.c.version == images.c.version
+    )
+    return {row.place: _example(classifier, row) for row in view.connection.execute(query)}
 
 
 def group_results(view: View, classifier: Classifier, cursor: str | None, limit: int) -> Page[GroupResult]:

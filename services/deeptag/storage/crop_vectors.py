@@ -13,8 +13,7 @@ from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.statements import among, batches, upsert_all
 from deeptag.storage.tables import images
 from deeptag.storage.tables.classifiers import crop_vectors
-
-_STORED_AS = "<f4"
+from deeptag.storage.vectors import STORED_AS
 
 
 class Crop(NamedTuple):
@@ -35,7 +34,7 @@ def box_from(text: str) -> Box | None:
 def cached(view: View, revision: str, crops: Collection[Crop]) -> dict[Crop, Vectors]:
     query = sa.select(crop_vectors).join(images).where(view.visible, crop_vectors.c.revision == revision)
     found = {
-        Crop(row.image_id, row.version, box_from(row.box)): np.frombuffer(row.data, _STORED_AS)
+        Crop(row.image_id, row.version, box_from(row.box)): np.frombuffer(row.data, STORED_AS)
         for batch in batches({crop.image_id for crop in crops})
         for row in view.connection.execute(query.where(among(images.c.id, batch)))
     }
@@ -47,7 +46,7 @@ def keep(edit: Edit, revision: str, made: Mapping[Crop, Vectors]) -> None:
     existing = set(edit.connection.scalars(sa.select(images.c.id).where(edit.visible, wanted)))
     rows = [
         crop._asdict()
-        | {"box": box_text(crop.box), "revision": revision, "data": vector.astype(_STORED_AS).tobytes()}
+        | {"box": box_text(crop.box), "revision": revision, "data": vector.astype(STORED_AS).tobytes()}
         for crop, vector in made.items()
         if crop.image_id in existing
     ]

@@ -3,6 +3,7 @@
 from deeptag.classification.applying import Applier
 from deeptag.classification.crops import Crops
 from deeptag.classification.experiments import Experiments
+from deeptag.classification.nearest import NearestExamples
 from deeptag.classification.networks import Trainer
 from deeptag.classification.service import ClassificationService
 from deeptag.classification.serving import Serving
@@ -23,7 +24,8 @@ def classification(services: Services, recipe: EmbedderRecipe) -> tuple[Classifi
     trainer = Trainer(services.settings, blobs, background, services.pool(niceness=BACKGROUND_NICENESS))
     experiments = Experiments(trainer, services.computing, Sweeps(services.jobs, SWEEP))
     applier = Applier(catalogue, blobs, background)
-    service = ClassificationService(catalogue, services.jobs, Serving(blobs, prompt))
+    serving = Serving(blobs, prompt, NearestExamples(services.settings.scratch))
+    service = ClassificationService(catalogue, services.jobs, serving)
     service.handle_jobs(services.runner, experiments, applier)
     services.every(_ARRIVAL_SECONDS, applier.follow_arrivals)
     return service, applier
