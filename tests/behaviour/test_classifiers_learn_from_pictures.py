@@ -62,6 +62,17 @@ def test_the_commands_keep_copies_in_one_fold_unless_told_otherwise(gateway, alb
     assert [failure["filename"] for failure in answer["failed"]] == ["broken.jpg"]
 
 
+def test_uploaded_files_are_labelled_by_the_folders_that_they_came_from(client, collection, photos):
+    files = sorted(photos.glob("*/*.jpg"))
+    sources = [file.relative_to(photos).as_posix() for file in files]
+    client.upload_batch(collection, files, [{"source": source} for source in sources])
+    rows = [{"filename": source, "label": source.partition("/")[0]} for source in sources]
+
+    for labels in ({"folders": True}, {"rows": rows}):
+        classes = trained(client, collection, labels=labels, split=ANY_FOLD).classifier.classes
+        assert {one.label: one.examples for one in classes} == dict.fromkeys(SUBJECTS, 3)
+
+
 def test_a_box_is_classified_alone_and_the_heat_map_lies_on_the_subject(client, album, tmp_path):
     classifier = trained(client, album, labels={"folders": True}, split=ANY_FOLD).classifier
     both = side_by_side(tmp_path / "both.png", *SUBJECTS)

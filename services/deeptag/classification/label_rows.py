@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from deeptag.core.classification_requests import LabelRow
 from deeptag.core.errors import InvalidInput
 from deeptag.core.fields import composed
+from deeptag.core.sources import UPLOAD_SCHEME
 from deeptag.storage.catalogue import View
 from deeptag.storage.tables import images
 
@@ -26,9 +27,8 @@ def images_of_rows(view: View, rows: Sequence[LabelRow]) -> tuple[list[tuple[int
     such_as = ", ".join(lost[:_NAMED_AT_MOST])
     if not found:
         raise InvalidInput(f"no row of the table names an image of '{view.name}'; it names {such_as}")
-    return found, [f"{len(lost):,} of the table's rows, which name no image here, such as {such_as}"] * bool(
-        lost
-    )
+    note = f"{len(lost):,} of the table's rows, which name no image here, such as {such_as}"
+    return found, [note] if lost else []
 
 
 class _Finder:
@@ -40,7 +40,7 @@ class _Finder:
         # Each ending of each path, so that a name that thousands of images share is still one look-up.
         self._endings: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for row in rows:
-            folders = _parts(unquote(row.source or ""))[:-1]
+            folders = _parts(unquote(row.source or "").removeprefix(UPLOAD_SCHEME))[:-1]
             for name in {*_parts(row.filename)[-1:], *_parts(PurePosixPath(row.filename).stem)[-1:]}:
                 for start in range(max(0, len(folders) - _FOLDERS), len(folders) + 1):
                     self._endings[(*folders[start:], name)].append(row.id)

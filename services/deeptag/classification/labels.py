@@ -12,9 +12,9 @@ from deeptag.core.classification_reports import Class
 from deeptag.core.classification_requests import Labels
 from deeptag.core.errors import InvalidInput
 from deeptag.core.fields import Item
-from deeptag.core.sources import BUCKET_SCHEME, printable
-from deeptag.core.tags import SEPARATOR, Tag, TagSpec
-from deeptag.storage import reviews, tables, tags
+from deeptag.core.sources import BUCKET_SCHEME, UPLOAD_SCHEME, printable
+from deeptag.core.tags import SEPARATOR, Tag, TagSpec, as_term, folded_facet, folded_path, terms_of
+from deeptag.storage import reviews, tables
 from deeptag.storage.catalogue import View
 from deeptag.storage.statements import among
 from deeptag.storage.tables.workbench import region_tags, regions
@@ -34,10 +34,9 @@ class Given:
 
     def named(self, path: str, facet: str | None = None) -> TagSpec:
         facet = facet or self.source.facet
-        key = (path.casefold(), tags.folded_facet(facet))
+        key = (path.casefold(), folded_facet(facet))
         if key not in self._spellings:
-            terms = [term.strip() for term in path.split(SEPARATOR) if term.strip()]
-            if not terms:
+            if not (terms := terms_of(path)):
                 raise InvalidInput(f"the label '{path}' is blank")
             spec = TagSpec(path=SEPARATOR.join(terms[: self.source.depth]), facet=facet)
             self._spellings[key] = self._spellings.setdefault((spec.path.casefold(), key[1]), spec)
@@ -47,7 +46,7 @@ class Given:
         """The classes that a tag puts its image or box in."""
         if self.source.tags:
             return {spec for term, spec in self.chosen.items() if _covers(term, path, facet)}
-        in_facet = self.source.facet and tags.folded_facet(self.source.facet) == tags.folded_facet(facet)
+        in_facet = self.source.facet and folded_facet(self.source.facet) == folded_facet(facet)
         return {self.named(path, facet)} if in_facet else set()
 
     def of_box(self, image_id: int, own: Sequence[Tag]) -> set[TagSpec]:
@@ -83,7 +82,7 @@ def narrowest(classes: set[TagSpec]) -> set[TagSpec]:
     """An image that is tagged `Stupa` and `Stupa|Bell-shaped` is in one class."""
     if len(classes) < 2:
         return classes
-    paths = {spec: tags.folded_path(spec.path) for spec in classes}
+    paths = {spec: folded_path(spec.path) for spec in classes}
     return {
         spec
         for spec, path in paths.items()
@@ -117,8 +116,8 @@ def classes_given(
 
 
 def _covers(term: TagSpec, path: str, facet: str | None) -> bool:
-    in_facet = term.facet is None or tags.folded_facet(term.facet) == tags.folded_facet(facet)
-    return in_facet and tags.folded_path(term.path) in tags.folded_path(path)
+    in_facet = term.facet is None or folded_facet(term.facet) == folded_facet(facet)
+    return in_facet and folded_path(term.path) in folded_path(path)
 
 
 def _by_tag(
@@ -157,7 +156,7 @@ def _in_full(term: TagSpec, used: Sequence[tuple[str, str | None]]) -> tuple[str
     meant = set()
     for path, facet in used:
         if _covers(term, path, facet):
-            broader = tags.folded_path(path).partition(tags.folded_path(term.path))[0].count(SEPARATOR)
+            broader = folded_path(path).partition(folded_path(term.path))[0].count(SEPARATOR)
             meant.add(
                 (SEPARATOR.join(path.split(SEPARATOR)[: broader + term.path.count(SEPARATOR) + 1]), facet)
             )
@@ -165,6 +164,6 @@ def _in_full(term: TagSpec, used: Sequence[tuple[str, str | None]]) -> tuple[str
 
 
 def _folder_of(uri: str) -> str:
-    folder = "".join(uri.split("/")[-2:-1])
+    folder = "".join(uri.removeprefix(UPLOAD_SCHEME).split("/")[-2:-1])
     name = folder if uri.startswith(BUCKET_SCHEME) else unquote(folder)
-    return printable(name).replace(SEPARATOR, "\N{BROKEN BAR}").strip()
+    return as_term(printable(name)).strip()

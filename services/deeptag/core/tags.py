@@ -13,6 +13,11 @@ def terms_of(path: str) -> list[str]:
     return [term.strip() for term in path.split(SEPARATOR) if term.strip()]
 
 
+def as_term(name: str) -> str:
+    """A separator in the name of a folder or a concept is text, not another level."""
+    return name.replace(SEPARATOR, "\N{BROKEN BAR}")
+
+
 def folded_path(path: str) -> str:
     """Fenced by separators, so that a substring test finds whole terms only."""
     return f"{SEPARATOR}{path.casefold()}{SEPARATOR}"

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from deeptag.core.fields import Label, Record, Request, Text, composed
-from deeptag.core.tags import SEPARATOR, TagSpec
+from deeptag.core.tags import TagSpec, as_term
 
 LOAD_VOCABULARY = "load-vocabulary"
 CONCEPTS = 1_000_000
@@ -76,7 +76,3 @@ def folded_name(text: str) -> str:
     """As a term of a tag's path is folded. A URI is the same under http and https."""
     folded = composed(text).strip().casefold()
     return folded.replace("https:", "http:", 1).rstrip("/") if is_uri(folded) else as_term(folded)
-
-
-def as_term(label: str) -> str:
-    return label.replace(SEPARATOR, "\N{BROKEN BAR}")
