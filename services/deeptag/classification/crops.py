@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from deeptag.backbones.registry import Network
 from deeptag.core.arrays import Vectors
-from deeptag.core.errors import Conflict
-from deeptag.jobs.embedding import FileEmbedder, PendingFile, naming
+from deeptag.core.errors import Conflict, naming
+from deeptag.jobs.embedding import FileEmbedder, PendingFile
 from deeptag.jobs.embedding_tasks import EmbeddedFile
 from deeptag.jobs.stored_boxes import start_stored
 from deeptag.storage import crop_vectors, images, spaces, tables, vectors

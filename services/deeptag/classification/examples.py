@@ -12,12 +12,11 @@ from deeptag.classification.labels import Given, facets_in_use, given_labels, na
 from deeptag.core.classification_reports import Class
 from deeptag.core.classification_requests import CLASSES, Experiment, Labels
 from deeptag.core.errors import Forbidden, InvalidInput, TooLarge
-from deeptag.core.tags import TagSpec
+from deeptag.core.tags import TagSpec, folded_path
 from deeptag.storage import filtering, regions, tables
 from deeptag.storage.catalogue import View
 from deeptag.storage.crop_vectors import Crop
 from deeptag.storage.images import CURRENT
-from deeptag.storage.tags import folded_path
 
 Labelled = dict[Crop, set[TagSpec]]
 

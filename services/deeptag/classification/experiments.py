@@ -36,7 +36,8 @@ from deeptag.core.classification_requests import (
     TrainingRequest,
 )
 from deeptag.core.errors import Conflict
-from deeptag.core.recipes import DEEPCLUSTER, Recipe
+from deeptag.core.recipe_settings import Recipe
+from deeptag.core.recipes import DEEPCLUSTER
 from deeptag.jobs.running import RunningJob
 from deeptag.jobs.workers import WorkerPool
 from deeptag.storage import classifier_examples, classifiers, images, reclaiming, tables

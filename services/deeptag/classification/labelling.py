@@ -11,7 +11,8 @@ from deeptag.core.arrays import Ids, Vectors
 from deeptag.core.classification import LabellingQueue, QueuedImage, QueueRequest
 from deeptag.core.classification_reports import Classifier
 from deeptag.core.geometry import unit
-from deeptag.storage import classifiers, filtering, images, spaces, tables, tags
+from deeptag.core.tags import folded_facet
+from deeptag.storage import classifiers, filtering, images, spaces, tables
 from deeptag.storage.blobs import BlobStore
 from deeptag.storage.catalogue import View
 from deeptag.storage.crop_vectors import Crop
@@ -63,7 +64,7 @@ def _labelled(view: View, facet: str | None, classifier: Classifier | None) -> l
     )
     query = query.where(tables.tags.c.collection_id == view.id)
     if facet:
-        query = query.where(tables.tags.c.folded_facet == tags.folded_facet(facet))
+        query = query.where(tables.tags.c.folded_facet == folded_facet(facet))
     return view.connection.scalar(query) or []
 
 

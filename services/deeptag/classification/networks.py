@@ -20,7 +20,7 @@ from deeptag.core.arrays import Ids
 from deeptag.core.errors import Conflict
 from deeptag.core.geometry import unit
 from deeptag.core.models import Pretraining
-from deeptag.core.recipes import Recipe
+from deeptag.core.recipe_settings import Recipe
 from deeptag.core.settings import Settings
 from deeptag.jobs.own_models import ModelRecord, register_trained
 from deeptag.jobs.running import JobStopped

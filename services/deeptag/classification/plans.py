@@ -20,7 +20,8 @@ from deeptag.core.classification_requests import (
     TrainingRequest,
 )
 from deeptag.core.errors import InvalidInput, TooLarge
-from deeptag.core.recipes import RECIPES, Recipe, recipe_named
+from deeptag.core.recipe_settings import Recipe
+from deeptag.core.recipes import RECIPES, recipe_named
 from deeptag.storage import filtering, images, models, spaces, tables, vectors
 from deeptag.storage.catalogue import View
 from deeptag.storage.crop_vectors import Crop

@@ -10,8 +10,8 @@ from deeptag.classification.stored_heads import best_first, head_of, reader_of
 from deeptag.core.arrays import Vectors
 from deeptag.core.classification import Classified, ClassifyOptions, ClassifyQuery, unsure_because
 from deeptag.core.classification_reports import Classifier
+from deeptag.core.errors import naming
 from deeptag.core.ingestion import Upload
-from deeptag.jobs.embedding import naming
 from deeptag.jobs.stored_boxes import start_stored
 from deeptag.storage import images
 from deeptag.storage.blobs import BlobStore

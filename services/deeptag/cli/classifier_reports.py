@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator
 
 from deeptag.cli.output import counted, table
 from deeptag.cli.session import Session
+from deeptag.core.classification import Prediction
 from deeptag.core.classification_reports import (
     Classifier,
     ComparisonResult,
     Evaluation,
     Example,
+    GroupResult,
     Measures,
     Report,
     Scores,
@@ -60,6 +62,15 @@ def example_lines(examples: Iterable[Example]) -> Iterable[str]:
     return table(["id", "filename", "labelled", "predicted", "probability"], rows, empty="No examples match.")
 
 
+def group_lines(groups: Iterable[GroupResult]) -> Iterable[str]:
+    rows = ([one.name, "; ".join(one.labels), one.examples, one.correct] for one in groups)
+    return table(["group", "labelled", "examples", "right"], rows, empty="None.")
+
+
+def said(predictions: Iterable[Prediction]) -> str:
+    return ", ".join(f"{one.label} {one.probability:.2f}" for one in predictions)
+
+
 def _report(report: Report) -> Iterator[str]:
     yield _title(report.classifier)
     yield _method(report)
@@ -82,9 +93,7 @@ def _report(report: Report) -> Iterator[str]:
         )
         yield from ("", *table(["", "labelled \\ predicted", *numbers], cells, empty=""))
     if failing := [group for group in report.worst_groups if group.examples > max(1, group.correct)]:
-        groups = ([one.name, "; ".join(one.labels), one.examples, one.correct] for one in failing[:_LISTED])
-        yield from ("", "Groups with the most errors")
-        yield from table(["group", "labelled", "examples", "right"], groups, empty="")
+        yield from ("", "Groups with the most errors", *group_lines(failing[:_LISTED]))
     if report.likely_mislabelled:
         yield from ("", "Most likely mislabelled", *example_lines(report.likely_mislabelled[:_LISTED]))
     if report.warnings:

@@ -9,7 +9,7 @@ from deeptag.cli.following import follow
 from deeptag.cli.options import force_option, new_file, with_filter
 from deeptag.cli.output import counted, table
 from deeptag.cli.session import Command, Session, with_session
-from deeptag.core.classification import ApplyRequest, Prediction, QueueRequest
+from deeptag.core.classification import ApplyRequest, QueueRequest
 from deeptag.core.classification_reports import ApplyResult, Classifier
 from deeptag.core.errors import InvalidInput
 from deeptag.core.filters import Filter
@@ -91,10 +91,7 @@ def examples(session: Session, classifier: Classifier, out: Path | None, force: 
 def groups(session: Session, classifier: Classifier) -> None:
     """List the result for each group that NAME was tested on."""
     items = list(session.client.group_results(classifier.id))
-    rows = ([one.name, "; ".join(one.labels), one.examples, one.correct] for one in items)
-    session.output.result(
-        {"items": items}, table(["group", "labelled", "examples", "right"], rows, empty="None.")
-    )
+    session.output.result({"items": items}, reports.group_lines(items))
 
 
 @classifiers.command()
@@ -160,7 +157,9 @@ def predictions(
         _written(session, out)
     else:
         items = list(session.client.predictions(classifier.id, **wanted))
-        rows = ([one.id, one.filename, _said(one.predictions), "unsure" * one.unsure] for one in items)
+        rows = (
+            [one.id, one.filename, reports.said(one.predictions[:3]), "unsure" * one.unsure] for one in items
+        )
         session.output.result(
             {"items": items}, table(["id", "filename", "predicted", ""], rows, empty="No images match.")
         )
@@ -179,7 +178,7 @@ def queue(session: Session, collection: str, name: str | None, wanted: Filter | 
     found = session.client.labelling_queue(
         collection, QueueRequest(classifier_id=classifier_id, filter=wanted, **options)
     )
-    rows = ([one.id, one.filename, _said(one.predictions)] for one in found.items)
+    rows = ([one.id, one.filename, reports.said(one.predictions[:3])] for one in found.items)
     session.output.result(
         found, table(["id", "filename", "predicted"], rows, empty="No image is left to label.")
     )
@@ -202,10 +201,6 @@ def delete(session: Session, classifier: Classifier) -> None:
     session.client.delete_classifier(classifier.id)
     done = {"name": classifier.name, "version": classifier.version}
     session.output.result(done, [f"Deleted version {classifier.version} of {classifier.name}."])
-
-
-def _said(predictions: list[Prediction]) -> str:
-    return ", ".join(f"{one.label} {one.probability:.2f}" for one in predictions[:3])
 
 
 def _written(session: Session, target: Path) -> None:

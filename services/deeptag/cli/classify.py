@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from deeptag.cli.classifier_reports import said
 from deeptag.cli.classifiers import with_classifier
 from deeptag.cli.options import box_option
 from deeptag.cli.sending import query_files, sent
@@ -84,8 +85,7 @@ def _item(filename: str, answer: Classified, folder: Path | None) -> _Item:
 
 def _lines(items: list[_Item]) -> Iterator[str]:
     for item in items:
-        said = ", ".join(f"{one.label} {one.probability:.2f}" for one in item.predictions)
-        yield f"{item.filename}: {_UNSURE[item.unsure_because]}{said}"
+        yield f"{item.filename}: {_UNSURE[item.unsure_because]}{said(item.predictions)}"
         for near in item.nearest:
             yield f"  like {near.image.filename} ({near.image.id}), {'; '.join(near.labels)}: {near.score:.3f}"
         if item.heat_map_file:

@@ -9,3 +9,7 @@ class Box:
     y: int
     width: int
     height: int
+
+    def fits(self, width: int, height: int) -> bool:
+        """It is not empty, and lies inside an image of that size."""
+        return 0 <= self.x < self.x + self.width <= width and 0 <= self.y < self.y + self.height <= height

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import ConfigDict, Field, JsonValue, model_validator
 
 from deeptag.core.collections import CollectionName
-from deeptag.core.fields import Id, Label, LongText, Request, Text
+from deeptag.core.fields import Id, Label, LongText, Request, Seed, Text
 from deeptag.core.filters import Filter
 from deeptag.core.models import ModelName
 from deeptag.core.tags import TagInput
@@ -24,7 +24,6 @@ PLAIN_RECIPES = {
 
 Input = Literal["whole", "boxes"]
 Bond = Literal["image", "objects", "duplicates"]
-Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Overrides = Annotated[dict[Text, JsonValue], Field(max_length=100)]
 
 

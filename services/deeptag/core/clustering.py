@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from deeptag.core import limits
-from deeptag.core.fields import Id, Record, Request, Text
+from deeptag.core.fields import Id, Record, Request, Seed, Text
 from deeptag.core.filters import Filter
 from deeptag.core.images import ImageRef
 
@@ -25,7 +25,7 @@ ElbowMaxK = Annotated[int, Field(ge=3, le=100)]
 
 class RunSettings(Record):
     filter: Filter | None = None
-    seed: int = Field(default=0, ge=0, lt=2**32)
+    seed: Seed = 0
     normalise: bool = False
     """Scale each vector to length 1 first, so that distance follows the cosine."""
     pca: int | None = Field(default=None, ge=1)

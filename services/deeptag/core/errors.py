@@ -1,6 +1,8 @@
 """Every kind of failure that a caller can be told about, and its status in each transport."""
 
 import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import ClassVar
 
 PROBLEM_TYPE_PREFIX = "urn:deeptag:problem:"
@@ -64,6 +66,18 @@ class MissingBytes(DeepTagError):
     """The catalogue names a stored file that the blob store does not have. Waiting will not help."""
 
     kind, http_status, grpc_status = "missing-bytes", 500, "DATA_LOSS"
+
+
+FILE_FAULTS = (UnreadableImage, TooLarge, InvalidInput, Conflict)
+"""Errors that concern one file, so that the others in its batch go on."""
+
+
+@contextmanager
+def naming(filename: str) -> Iterator[None]:
+    try:
+        yield
+    except FILE_FAULTS as error:
+        raise type(error)(f"{filename}: {error}") from None
 
 
 def explained_error(error: BaseException | None) -> DeepTagError | None:

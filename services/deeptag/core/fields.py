@@ -22,10 +22,16 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def overlap(*lists: Sequence[int]) -> bool:
+    distinct = list(map(set, lists))
+    return sum(map(len, distinct)) > len(set.union(*distinct))
+
+
 Text = Annotated[str, StringConstraints(min_length=1, max_length=limits.TEXT_LENGTH, pattern=r"^[^\x00]*$")]
 Label = Annotated[Text, AfterValidator(composed)]
 LongText = Annotated[str, StringConstraints(min_length=1, max_length=16_384, pattern=r"^[^\x00]*$")]
 Id = Annotated[int, Field(ge=1, le=2**53)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Precision = Literal["auto", "float32"]
 
 

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from deeptag.core import limits
 from deeptag.core.clustering import K, Member
-from deeptag.core.fields import Id, Label, LongText, Record, Request
+from deeptag.core.fields import Id, Label, LongText, Record, Request, overlap
 from deeptag.core.tags import TagInput
 
 Reason = Literal["depiction", "wrong_tag", "poor_photo", "does_not_fit"]
@@ -104,8 +104,7 @@ class Verdicts(Signed):
 
     @model_validator(mode="after")
     def _one_verdict_each(self) -> Self:
-        lists = [set(ids) for ids in (self.accept, self.reject, self.clear)]
-        if sum(map(len, lists)) > len(set.union(*lists)):
+        if overlap(self.accept, self.reject, self.clear):
             raise ValueError("an image is named in more than one of accept, reject and clear")
         if self.settle and self.accept_rest_of:
             raise ValueError("a disagreement is settled by naming the image, not with accept_rest_of")

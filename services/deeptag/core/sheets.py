@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from deeptag.core.errors import InvalidInput, TooLarge
+from deeptag.core.errors import InvalidInput, TooLarge, naming
 from deeptag.core.fields import composed
 from deeptag.core.spreadsheets import unguarded
 
@@ -73,7 +73,7 @@ def open_sheet(
     if path.stat().st_size > FILE_BYTES:
         raise TooLarge(f"{filename}: a table may have at most {FILE_BYTES // 2**20} MiB")
     keys = set(map(column_key, expected))
-    source = _naming(filename, _lines_of(path, keys, encoding, worksheet))
+    source = _numbered(filename, _lines_of(path, keys, encoding, worksheet))
     try:
         lines = _filled(source)
         sample = list(itertools.islice(lines, _ROWS_SAMPLED))
@@ -88,14 +88,12 @@ def open_sheet(
         source.close()
 
 
-def _naming(filename: str, lines: Iterator[list[str]]) -> Generator[_Line, None, None]:
-    try:
+def _numbered(filename: str, lines: Iterator[list[str]]) -> Generator[_Line, None, None]:
+    with naming(filename):
         for line in enumerate(lines, 1):
             if line[0] > ROWS:
                 raise TooLarge(f"a table may have at most {ROWS:,} rows")
             yield line
-    except (InvalidInput, TooLarge) as error:
-        raise type(error)(f"{filename}: {error}") from None
 
 
 def _lines_of(path: Path, keys: set[str], encoding: str | None, worksheet: str | None) -> Iterator[list[str]]:

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from deeptag.core import limits
-from deeptag.core.fields import Id, Label, Record, Request, Text
+from deeptag.core.fields import Id, Label, Record, Request, Text, overlap
 from deeptag.core.filters import Filter, TagTerms
 from deeptag.core.images import Image
 from deeptag.core.tags import Tag
@@ -73,8 +73,7 @@ class SuggestionDecisions(Request):
 
     @model_validator(mode="after")
     def _one_decision_each(self) -> Self:
-        lists = [set(ids) for ids in (self.accept, self.dismiss, self.reopen)]
-        if sum(map(len, lists)) > len(set.union(*lists)):
+        if overlap(self.accept, self.dismiss, self.reopen):
             raise ValueError("a suggestion is named in more than one of accept, dismiss and reopen")
         return self
 

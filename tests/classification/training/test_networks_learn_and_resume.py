@@ -3,7 +3,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from deeptag.classification.training.interface import CHECKPOINT, Example, Task, advance, predict
 from deeptag.core.errors import Conflict, InvalidInput, UnreadableImage
@@ -39,18 +38,6 @@ def test_a_fit_moved_after_every_batch_ends_like_an_unbroken_one(examples, tmp_p
     assert steps == sorted(set(steps))
     assert progress == unbroken
     assert np.array_equal(predict(task, folder, examples), predict(task, tmp_path / "unbroken", examples))
-
-
-def test_boxes_of_one_picture_are_told_apart(examples, tmp_path):
-    boxes = []
-    for number, pair in enumerate(zip(examples[:12], examples[12:], strict=True)):
-        halves = [np.asarray(Image.open(each.path)) for each in pair]
-        Image.fromarray(np.hstack(halves)).save(path := tmp_path / f"{number}.jpg")
-        boxes += [Example(path, (side,), number, (side / 2, 0, 0.5, 1)) for side in (0, 1)]
-    task = small_task(boxes[:16], "resnet-scratch", epochs=6, batch_size=4, validation=0)
-    fit(task, tmp_path)
-
-    assert predict(task, tmp_path, boxes[16:]).argmax(1).tolist() == [0, 1] * 4
 
 
 def test_a_picture_can_have_several_labels_or_none(examples, tmp_path):

@@ -13,7 +13,8 @@ from deeptag.classification.training.holdout import split
 from deeptag.classification.training.hyperparameters import learning_rate
 from deeptag.classification.training.interface import Example
 from deeptag.core.errors import InvalidInput
-from deeptag.core.recipes import DEEPCLUSTER, RECIPES, EpochScores, recipe_named
+from deeptag.core.recipe_settings import EpochScores
+from deeptag.core.recipes import DEEPCLUSTER, RECIPES, recipe_named
 from tests.photos import photo
 
 

@@ -8,7 +8,7 @@ from PIL import Image, ImageEnhance, ImageOps
 from torchvision import transforms
 
 from deeptag.core.arrays import Pixels
-from deeptag.core.recipes import Recipe
+from deeptag.core.recipe_settings import Recipe
 
 _JITTER = 0.2
 _RANDAUGMENT = "rand-m9-mstd0.5-inc1"

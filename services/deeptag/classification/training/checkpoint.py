@@ -11,7 +11,7 @@ from torch import Tensor
 
 from deeptag.classification.training.task import CHECKPOINT, Task
 from deeptag.core.errors import Conflict
-from deeptag.core.recipes import EpochScores
+from deeptag.core.recipe_settings import EpochScores
 
 
 @dataclass
@@ -73,6 +73,6 @@ def last_layer_size(weights: dict[str, Tensor]) -> int:
 
 def task_digest(task: Task) -> str:
     """A file counts by its size, since a resumed job fetches the same pictures to other paths."""
-    examples = [(each.path.stat().st_size, each.labels, each.group, each.box) for each in task.examples]
+    examples = [(each.path.stat().st_size, each.labels, each.group) for each in task.examples]
     described = (task.recipe.model_dump_json(), task.classes, task.multi_label, task.seed, examples)
     return hashlib.sha256(repr(described).encode()).hexdigest()

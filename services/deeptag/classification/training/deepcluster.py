@@ -17,7 +17,7 @@ from deeptag.classification.training.learner import Learner
 from deeptag.classification.training.task import Example
 from deeptag.core.arrays import Ids
 from deeptag.core.errors import InvalidInput
-from deeptag.core.recipes import ClusterRecipe
+from deeptag.core.recipe_settings import ClusterRecipe
 
 _COMPONENTS = 256
 _PICTURES_A_CLUSTER = 4

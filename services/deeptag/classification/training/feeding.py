@@ -15,7 +15,7 @@ from deeptag.classification.training.hardware import DEVICE
 from deeptag.classification.training.networks import Network
 from deeptag.classification.training.task import Example, Task
 from deeptag.core.arrays import Pixels, Vectors
-from deeptag.core.recipes import Recipe
+from deeptag.core.recipe_settings import Recipe
 
 # Frames are several times the size of their JPEGs. Past this they are decoded in every epoch instead.
 _MOST_CACHED_BYTES = 4 * 2**30

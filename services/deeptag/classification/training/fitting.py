@@ -22,7 +22,7 @@ from deeptag.classification.training.networks import network_for
 from deeptag.classification.training.task import Progress, Task
 from deeptag.core.arrays import Ids
 from deeptag.core.errors import InvalidInput
-from deeptag.core.recipes import ClusterRecipe, EpochScores
+from deeptag.core.recipe_settings import ClusterRecipe, EpochScores
 
 
 def advance(task: Task, folder: Path, seconds: float) -> Progress:
@@ -51,7 +51,6 @@ def advance(task: Task, folder: Path, seconds: float) -> Progress:
         curves=state.curves,
         kept=None if state.kept is None else state.curves[state.kept],
         trials=[trial_recipe(task.recipe, task.seed, trial + 1) for trial in range(state.trial)],
-        validation_examples=len(course.validation_rows),
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from deeptag.core.recipes import EpochScores, Recipe
+from deeptag.core.recipe_settings import EpochScores, Recipe
 
 
 def learning_rate(recipe: Recipe, epochs_done: float, epochs: int, curve: Sequence[EpochScores]) -> float:

@@ -1,17 +1,7 @@
 """Training, as functions to submit to a `WorkerPool`. Importing this module does not import PyTorch.
 
-    task = Task(recipe_named("resnet18", {"epochs": 10}), examples, classes=5, weights_dir=...)
-    while not (progress := pool.submit(advance, task, folder).result()).finished:
-        ...  # report progress, check for cancellation, copy folder / CHECKPOINT to the blob store
-    logits = pool.submit(predict, task, folder, held_out).result()
-    exported = pool.submit(export, task, folder, folder / "graph.onnx").result()
-
-Each fit has a folder of its own, and its whole state is the file `CHECKPOINT` there. Put that file into any
-folder, on any machine, and `advance` goes on from it; where the calls were cut makes no difference to the result.
-DeepCluster takes the same steps, with `Task(DEEPCLUSTER.overridden({...}), examples)`.
-
-Give these calls a pool of their own: PyTorch keeps much memory, and on macOS it cannot share a process with
-scikit-learn or FAISS.
+Each fit has a folder of its own, and its whole state is the file `CHECKPOINT` there. `advance` goes on from that
+file on any machine, and where the calls were cut makes no difference to the result.
 """
 
 from collections.abc import Sequence

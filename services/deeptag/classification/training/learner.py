@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from deeptag.classification.training.hardware import DEVICE, gradient_scaler, mixed_precision
 from deeptag.classification.training.networks import Network
-from deeptag.core.recipes import Recipe
+from deeptag.core.recipe_settings import Recipe
 
 
 class Learner:

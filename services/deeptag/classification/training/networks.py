@@ -13,7 +13,7 @@ from deeptag.classification.training.hardware import DEVICE
 from deeptag.classification.training.pretrained import PRETRAINED, starting_weights
 from deeptag.classification.training.small_networks import small_alexnet, small_resnet
 from deeptag.core.errors import InvalidInput, WeightsUnavailable
-from deeptag.core.recipes import Recipe
+from deeptag.core.recipe_settings import Recipe
 
 _SMALL = {"small_alexnet": small_alexnet, "small_resnet": small_resnet}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from deeptag.backbones.registry import Preprocessing
 from deeptag.core.arrays import Vectors
-from deeptag.core.recipes import EpochScores, Recipe
+from deeptag.core.recipe_settings import EpochScores, Recipe
 
 CHECKPOINT = "checkpoint.pt"
 
@@ -19,8 +19,6 @@ class Example:
     """Class indexes: exactly one, or any number in a multi-label task. Only `advance` reads them."""
     group: int | None = None
     """Examples of one group stay on one side of the validation split. None is a group of its own."""
-    box: tuple[float, float, float, float] | None = None
-    """Left, top, width and height, as fractions of the picture. None is the whole picture."""
 
 
 @dataclass(frozen=True)
@@ -54,8 +52,6 @@ class Progress:
     """The epoch whose weights are kept so far: the best on the validation part, or else the latest."""
     trials: list[Recipe]
     """The recipe of each trial begun. The chosen one is `trials[kept.trial - 1]`."""
-    validation_examples: int
-    """0 where the groups are too few to hold any out; all epochs then run."""
 
 
 @dataclass(frozen=True)

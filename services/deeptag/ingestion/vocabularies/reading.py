@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from deeptag.core.errors import InvalidInput, TooLarge
+from deeptag.core.errors import naming
 from deeptag.core.vocabularies import Thesaurus
 from deeptag.ingestion.vocabularies.tabular import read_table
 
@@ -18,7 +18,5 @@ def read_thesaurus(path: Path, filename: str, encoding: str | None) -> Thesaurus
         return read_table(path, filename, encoding)
     from deeptag.ingestion.vocabularies.skos import read_skos
 
-    try:
+    with naming(filename):
         return read_skos(path, as_xml=bool(_XML.match(start)))
-    except (InvalidInput, TooLarge) as error:
-        raise type(error)(f"{filename}: {error}") from None

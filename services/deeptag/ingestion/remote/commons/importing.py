@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from deeptag.core import limits
+from deeptag.core.errors import naming
 from deeptag.core.fetching import CommonsImport
 from deeptag.core.ingestion import Failure, ImageDetails, ImportResult
 from deeptag.core.sources import base_name
@@ -19,7 +20,6 @@ from deeptag.ingestion.remote.commons.licences import licence_family
 from deeptag.ingestion.remote.fetcher import Fetcher
 from deeptag.ingestion.remote.importer import RemoteImage, RemoteImporter, at_most
 from deeptag.ingestion.tools import Tools
-from deeptag.jobs.embedding import naming
 from deeptag.jobs.running import RunningJob
 from deeptag.storage import fetched
 

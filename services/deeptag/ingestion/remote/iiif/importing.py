@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from deeptag.core.errors import naming
 from deeptag.core.fetching import IiifImport, IiifOptions, UploadedIiif
 from deeptag.core.ingestion import Failure, ImageDetails, ImportResult
 from deeptag.core.sources import printable
@@ -15,7 +16,6 @@ from deeptag.ingestion.remote.iiif.pictures import ServedPictures
 from deeptag.ingestion.remote.iiif.walk import manifests_under, require_iiif
 from deeptag.ingestion.remote.importer import RemoteImage, RemoteImporter, at_most
 from deeptag.ingestion.tools import Tools
-from deeptag.jobs.embedding import naming
 from deeptag.jobs.running import RunningJob
 
 
