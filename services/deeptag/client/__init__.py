@@ -18,15 +18,21 @@ from deeptag.core.classification_requests import (
     Labels,
     TrainingRequest,
 )
-from deeptag.core.clustering import ClusteringRequest, ClusteringResult
+from deeptag.core.clustering import ClusteringRequest, ClusteringResult, Derivation
 from deeptag.core.collections import CollectionChange
 from deeptag.core.duplicates import SweepResult
 from deeptag.core.errors import DeepTagError
+from deeptag.core.fetching import UrlEntry
 from deeptag.core.filters import Filter, Range
 from deeptag.core.images import ImageChange
-from deeptag.core.ingestion import BackfillResult, ImageDetails, ImportResult
+from deeptag.core.ingestion import BackfillResult, ImageDetails, ImportResult, OfferedFile
+from deeptag.core.jobs import Job
 from deeptag.core.maintenance import VerifyResult
+from deeptag.core.maps import MapResult
+from deeptag.core.reviews import FolderReview, NotesChange, ReviewScheme, Verdicts
 from deeptag.core.sheet_imports import SheetResult
+from deeptag.core.studies import StudyRequest, StudyResult
+from deeptag.core.tagging import TagAuditResult
 from deeptag.core.tags import TagSpec
 from deeptag.core.vocabularies import VocabularyResult
 
@@ -45,20 +51,32 @@ __all__ = [
     "DeepClusterRequest",
     "DeepClusterResult",
     "DeepTagError",
+    "Derivation",
     "Filter",
+    "FolderReview",
     "ImageChange",
     "ImageDetails",
     "ImportResult",
+    "Job",
     "LabelRow",
     "Labels",
+    "MapResult",
     "NewKey",
+    "NotesChange",
+    "OfferedFile",
     "QueueRequest",
     "Range",
+    "ReviewScheme",
     "SheetResult",
+    "StudyRequest",
+    "StudyResult",
     "SweepResult",
+    "TagAuditResult",
     "TagSpec",
     "TrainingRequest",
     "TrainingResult",
+    "UrlEntry",
+    "Verdicts",
     "VerifyResult",
     "VocabularyResult",
 ]

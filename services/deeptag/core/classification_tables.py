@@ -18,10 +18,14 @@ _KEYS = (*_FILENAME, "external_id", "image_id", "id")
 
 
 def read_label_table(
-    path: Path, label_column: str | None = None, fields: Sequence[str] = (), encoding: str | None = None
+    path: Path,
+    label_column: str | None = None,
+    fields: Sequence[str] = (),
+    encoding: str | None = None,
+    filename: str | None = None,
 ) -> list[LabelRow]:
     """Several labels of an image stand in rows of their own, or in one cell with `;` between them."""
-    name, headings = printable(path.name), [label_column] if label_column else _LABEL
+    name, headings = printable(filename or path.name), [label_column] if label_column else _LABEL
     rows = []
     with open_sheet(path, name, [*_KEYS, *headings], encoding=encoding) as sheet:
         keys = _key_columns(sheet, name)

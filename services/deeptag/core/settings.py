@@ -56,6 +56,11 @@ class Settings(BaseSettings):
     def _split_at_commas(cls, names: object) -> object:
         return names.replace(",", " ").split() if isinstance(names, str) else names
 
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _in_any_case(cls, level: object) -> object:
+        return level.lower() if isinstance(level, str) else level
+
     @field_validator("data")
     @classmethod
     def _absolute(cls, path: Path) -> Path:

@@ -40,6 +40,8 @@ class Study(Record):
     elbows: list[Elbow]
     unavailable: list[UnavailableModel]
     """Backbones that could not be run. The others went on."""
+    left_out: dict[str, int] = {}
+    """As in the result of its job."""
     created_at: datetime
 
 

@@ -62,6 +62,8 @@ async def _handle(request: Request, error: Exception) -> JSONResponse:
     # FastAPI wraps whatever is raised while it reads a body.
     if known := explained_error(error.__cause__):
         return problem_response(known)
+    if error.status_code == NotFound.http_status:
+        return problem_response(NotFound(f"there is nothing at {request.url.path}; /docs lists the routes"))
     return _response("about:blank", error.status_code, error.detail, error.headers)
 
 

@@ -56,9 +56,17 @@ def page(view: View, cursor: str | None, limit: int) -> Page[Study]:
 
 
 def _listed(view: View, condition: sa.ColumnElement[bool], limit: int) -> list[Study]:
-    query = studies.select().where(studies.c.collection_id == view.id, condition).order_by(studies.c.id)
+    result = sa.select(tables.jobs.c.result).where(tables.jobs.c.id == studies.c.job_id).label("result")
+    query = (
+        sa.select(studies, result).where(studies.c.collection_id == view.id, condition).order_by(studies.c.id)
+    )
     found = [
-        Study(**row._mapping, collection=view.name, runs=runs.listed(view, tables.runs.c.study_id == row.id))
+        Study(
+            **row._mapping,
+            collection=view.name,
+            left_out=(row.result or {}).get("left_out", {}),
+            runs=runs.listed(view, tables.runs.c.study_id == row.id),
+        )
         for row in view.connection.execute(query.limit(limit)).all()
     ]
     for study in found:

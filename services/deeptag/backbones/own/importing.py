@@ -32,7 +32,7 @@ def convert(request: ModelImport, sent: Path | None, target: Path) -> Converted:
 def _from_timm(request: ModelImport, weights: Path | None, target: Path) -> Converted:
     if not all(map(importlib.util.find_spec, ("timm", "onnxscript"))):
         raise InvalidInput(
-            'a timm model needs the train extra on the server (pip install ".[train]"; in a cluster, the '
+            "a timm model needs the train extra on the server (pip install 'deeptag[train]'; in a cluster, the "
             "ingestion service's image). An ONNX file needs nothing more"
         )
     from torch.onnx import OnnxExporterError
