@@ -15,7 +15,9 @@ def make_all(bench):
     client, known, finished = bench.client, bench.known, bench.finished
     clustering = ClusteringRequest(k=[K])
     study = StudyRequest(models=[client.collection(NAME).models[0].name], elbow_max_k=10)
-    training = TrainingRequest(name="class", labels=Labels(facet="class"))
+    training = TrainingRequest(
+        name="class", labels=Labels(facet="class"), filter={"metadata": {"year": {"lt": 1894}}}
+    )
     bench.make("run_id", "cluster: K = 10", lambda: finished(client.cluster(NAME, clustering)).runs[0].id)
     bench.make("First", "record_verdicts: a pass over every image", lambda: _review(bench, "First"))
     bench.make("Second", "record_verdicts: a second pass", lambda: _review(bench, "Second"), LARGE)
@@ -29,7 +31,7 @@ def make_all(bench):
     bench.make("audit", "audit_tags", lambda: finished(client.audit_tags(NAME, "class")).doubtful, LARGE)
     bench.make(
         "classifier_id",
-        "train_classifier",
+        "train_classifier: on a tenth",
         lambda: finished(client.train(NAME, training)).classifier.id,
         LARGE,
     )

@@ -40,7 +40,7 @@ def run(workspace: Workspace, queue: JobQueue, job: RunningJob, request: StudyRe
     with job.view() as view:
         check(view, request)
         # Fixed now, so that every backbone sees the same images although the collection changes.
-        image_ids = sorted(images.matching_ids(view, request.filter))
+        image_ids = images.matching_ids(view, request.filter)
         stored = {space.model: space.revision for space in spaces.spaces_of(view) if space.ready}
     solving_steps = len({*request.k, *curve_up_to(request.elbow_max_k, len(image_ids))})
     steps = {model: solving_steps + len(image_ids) * (model not in stored) for model in request.models}

@@ -9,6 +9,8 @@ from typing import Any
 
 _UNSAFE_IN_A_NAME = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.')
 
+_PIECE = 2**18
+
 Entry = tuple[str, Iterable[bytes]]
 """A name and its content. A folder's name ends in a slash."""
 
@@ -23,7 +25,9 @@ def zip_chunks(entries: Iterable[Entry]) -> Iterator[bytes]:
             with archive.open(name, "w", force_zip64=True) as entry:
                 for chunk in chunks:
                     entry.write(chunk)
-                    yield sink.drain()
+                    # Each piece that is sent has its own cost, whatever its size.
+                    if sink.size >= _PIECE:
+                        yield sink.drain()
     yield sink.drain()
 
 
@@ -43,11 +47,13 @@ class _Sink(io.RawIOBase):
 
     def __init__(self) -> None:
         self._written: list[bytes] = []
+        self.size = 0
 
     def write(self, data: Any) -> int:
         self._written.append(bytes(data))
+        self.size += len(data)
         return len(data)
 
     def drain(self) -> bytes:
-        written, self._written = self._written, []
+        written, self._written, self.size = self._written, [], 0
         return b"".join(written)

@@ -5,7 +5,7 @@ from deeptag.core.services import Clustering, Ingestion, Search
 from deeptag.core.settings import Settings
 from deeptag.gateway.renditions import Renditions
 from deeptag.jobs.dispatch import JobQueue
-from deeptag.search.duplicates.listing import Reports
+from deeptag.search.duplicates.keeping import Reports
 from deeptag.storage.blobs import BlobStore
 from deeptag.storage.catalogue import Catalogue
 

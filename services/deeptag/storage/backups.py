@@ -11,14 +11,14 @@ from deeptag.core.errors import Conflict, InvalidInput
 from deeptag.core.jobs import UNFINISHED
 from deeptag.core.maintenance import Restored
 from deeptag.core.scope import Scope
-from deeptag.storage import audit, ownership, reclaiming, tables
+from deeptag.storage import audit, copying, ownership, reclaiming, tables
 from deeptag.storage.blobs import BlobStore, Kind
 from deeptag.storage.database import Database, SqliteDatabase
-from deeptag.storage.statements import insert_all, last_id, now, set_last_id, upsert_all
+from deeptag.storage.statements import last_id, now, set_last_id, upsert_all
 
 CATALOGUE_FILE = "catalogue.sqlite"
 
-_OF_THIS_DEPLOYMENT = (tables.counters, tables.condemned, tables.holds, tables.identity)
+_OF_THIS_DEPLOYMENT = (tables.condemned, tables.holds, tables.identity)
 # A target that is otherwise unused may already have these.
 _MERGED = (tables.api_keys, tables.audit)
 
@@ -26,8 +26,15 @@ _MERGED = (tables.api_keys, tables.audit)
 def write_catalogue(database: Database, path: Path) -> None:
     """One moment of the catalogue, as a SQLite file."""
     reclaiming.hold(database)
-    with closing(SqliteDatabase(path)) as copy, database.read() as source, copy.write() as target:
-        _copy(source, target)
+    with database.read() as source:
+        cloned = copying.clone(source, path)
+        with closing(SqliteDatabase(path)) as copy, copy.write() as target:
+            if cloned:
+                for table in _OF_THIS_DEPLOYMENT:
+                    target.execute(table.delete())
+                _drop_what_was_running(target)
+            else:
+                _copy(source, target)
 
 
 def blobs_named_in(path: Path) -> list[tuple[Kind, str]]:
@@ -100,12 +107,18 @@ def _is_sound(path: Path) -> bool:
 
 def _copy(source: sa.Connection, target: sa.Connection) -> None:
     for table in tables.schema.sorted_tables:
-        if table not in _OF_THIS_DEPLOYMENT:
-            query = table.select().order_by(*table.primary_key).execution_options(yield_per=1000)
+        if table in _MERGED:
+            query = table.select().execution_options(yield_per=1000)
             for rows in source.execute(query).mappings().partitions():
-                (upsert_all if table in _MERGED else insert_all)(target, table, [dict(row) for row in rows])
+                upsert_all(target, table, [dict(row) for row in rows])
+        elif table not in (tables.counters, *_OF_THIS_DEPLOYMENT):
+            copying.copy_rows(source, target, table)
     for table in tables.NUMBERED:
         set_last_id(target, table, last_id(source, table))
+    _drop_what_was_running(target)
+
+
+def _drop_what_was_running(target: sa.Connection) -> None:
     # Snapshots are a cache. A job goes on only if someone resumes it, since its rights were for another server.
     target.execute(tables.spaces.update().values(snapshot=None, snapshot_change=None))
     target.execute(tables.jobs.delete().where(tables.jobs.c.parent_id.is_not(None)))

@@ -52,6 +52,12 @@ class View:
         """The condition on `images` that every query for them includes."""
         return _visible_in(self.id, self.scope.sees_restricted)
 
+    @property
+    def restricted(self) -> sa.Select[int]:
+        """Their ids. Taking them from a count of everything is quicker than looking up each image that counts."""
+        ours = images.alias()
+        return sa.select(ours.c.id).where(ours.c.collection_id == self.id, ours.c.restricted == sa.true())
+
     def changed_since(self, change: int, *kinds: ChangeKind) -> list[int]:
         query = sa.select(changes.c.image_id).where(
             changes.c.collection_id == self.id, changes.c.number > change, changes.c.kind.in_(kinds)

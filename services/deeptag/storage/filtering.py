@@ -48,8 +48,15 @@ def matching(view: View, wanted: Filter | None, *, few: bool = False) -> Conditi
         parts.append(images.c.filename == wanted.filename)
     if wanted.name_contains is not None:
         names = (images.c.filename, images.c.external_id)
-        parts.append(sa.or_(*(name.icontains(wanted.name_contains, autoescape=True) for name in names)))
+        parts.append(sa.or_(*(_holds(view, name, wanted.name_contains) for name in names)))
     return sa.and_(view.visible, *parts)
+
+
+def _holds(view: View, column: sa.ColumnElement[str], text: str) -> Condition:
+    """In either case. Both databases are several times quicker when they fold only A to Z."""
+    if view.connection.dialect.name == "sqlite":
+        return column.contains(text, autoescape=True)
+    return (column.collate("C") if text.isascii() else column).icontains(text, autoescape=True)
 
 
 def _valued(wanted: Value | list[Value] | Range) -> Iterator[Condition]:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from deeptag.core.errors import Forbidden, InvalidInput
 from deeptag.core.images import Image, ImageChange
 from deeptag.core.metadata import as_number, as_text, check_metadata, flatten
-from deeptag.storage import images, placements, tables, tags
+from deeptag.storage import images, placements, tables, tags, tallies
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.statements import among, insert_all
 from deeptag.storage.tables import image_objects, metadata_values
@@ -70,6 +70,7 @@ def delete(edit: Edit, image_id: int) -> None:
     picture = images.picture(edit, image_id)
     if picture.source and picture.stamp:
         placements.remember_deleted(edit, {picture.source: picture.stamp})
+    tallies.forget(edit, image_id)
     removal = tables.images.delete().where(tables.images.c.id == image_id)
     if edit.connection.scalar(removal.returning(tables.images.c.restricted)):
         edit.note("deleted-restricted", [image_id])

@@ -1,12 +1,13 @@
 """Reading images."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
 
+from deeptag.core import limits
 from deeptag.core.arrays import Ids
 from deeptag.core.errors import NotFound
 from deeptag.core.fields import Page
@@ -14,6 +15,7 @@ from deeptag.core.filters import Filter
 from deeptag.core.images import Image, Picture
 from deeptag.storage import filtering, tags
 from deeptag.storage.catalogue import View, for_each_scope
+from deeptag.storage.number_lists import gathered, numbers_in
 from deeptag.storage.prepared import Prepared, as_list, listed
 from deeptag.storage.statements import batches, cursor_numbers, json_list, page_of
 from deeptag.storage.tables import deleted_sources, image_objects, images, pictures
@@ -22,6 +24,7 @@ CURRENT = images.join(
     pictures, (pictures.c.image_id == images.c.id) & (pictures.c.version == images.c.version)
 )
 
+_TRIED_FOR_EACH = 20
 _PICTURE = [pictures.c[name] for name in Picture.model_fields]
 _OBJECTS = sa.select(json_list(image_objects.c.name)).where(image_objects.c.image_id == images.c.id)
 # Tags and objects come in the same statement, since each further one is a round trip in a cluster.
@@ -111,19 +114,39 @@ def fields_by_id(view: View, image_ids: Iterable[int], wanted: Filter | None) ->
 
 def page(view: View, wanted: Filter | None, cursor: str | None, limit: int) -> Page[Image]:
     (after,) = cursor_numbers(cursor or "0")
-    query = _IMAGES.where(filtering.matching(view, wanted, few=True), images.c.id > after)
-    found = _described(view, query.order_by(images.c.id).limit(limit + 1))
-    return page_of([Image(**fields) for fields in found], limit, lambda image: image.id)
+    image_ids = ids_after(view, wanted, after, limit + 1)
+    found = by_ids(view, image_ids)
+    return page_of([found[image_id] for image_id in image_ids], limit, lambda image: image.id)
 
 
-def matching_ids(view: View, wanted: Filter | None) -> Sequence[int]:
-    return view.connection.scalars(sa.select(images.c.id).where(filtering.matching(view, wanted))).all()
+def ids_after(view: View, wanted: Filter | None, after: int, count: int) -> list[int]:
+    """Ascending. Common matches are found soonest by trying the next images, and rare ones from the indexes."""
+
+    def first(most: int, *conditions: sa.ColumnElement[bool]) -> list[int]:
+        listed = sa.select(images.c.id).where(*conditions).order_by(images.c.id).limit(most).subquery()
+        return np.sort(numbers_in(view.connection.scalar(sa.select(gathered(listed.c.id))))).tolist()  # type: ignore[no-any-return]
+
+    later, found = images.c.id > after, []
+    if wanted and not wanted.keeps_everything and count <= limits.PAGE_SIZE + 1:
+        upcoming = sa.select(images.c.id).where(view.visible, later).order_by(images.c.id)
+        edge = view.connection.scalar(upcoming.offset(_TRIED_FOR_EACH * count).limit(1))
+        if edge is not None:
+            found = first(count, filtering.matching(view, wanted, few=True), later, images.c.id <= edge)
+            later = images.c.id > edge
+    if len(found) < count:
+        found += first(count - len(found), filtering.matching(view, wanted), later)
+    return found
+
+
+def matching_ids(view: View, wanted: Filter | None) -> list[int]:
+    """Ascending."""
+    return list(ids_where(view, filtering.matching(view, wanted)).tolist())
 
 
 def ids_where(view: View, condition: sa.ColumnElement[bool]) -> Ids:
-    """Ascending. They come as one value, which is several times quicker than a row each."""
-    found = view.connection.scalar(sa.select(json_list(images.c.id)).where(view.visible, condition))
-    return np.sort(np.array(found or (), np.int64))
+    """Ascending."""
+    query = sa.select(gathered(images.c.id)).where(view.visible, condition)
+    return np.sort(numbers_in(view.connection.scalar(query)))
 
 
 def all_pictures(view: View, *conditions: sa.ColumnElement[bool]) -> list[StoredPicture]:

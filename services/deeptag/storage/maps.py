@@ -8,10 +8,9 @@ from deeptag.core.arrays import Ids
 from deeptag.core.fields import Page
 from deeptag.core.filters import Filter
 from deeptag.core.maps import Map, MapPoints
-from deeptag.storage import classifiers, runs
+from deeptag.storage import classifiers, images, runs
 from deeptag.storage.catalogue import Edit, View
-from deeptag.storage.statements import cursor_numbers, json_list, new_ids, now, page_of
-from deeptag.storage.tables import images
+from deeptag.storage.statements import cursor_numbers, new_ids, now, page_of
 from deeptag.storage.tables.workbench import maps
 
 _POINT = np.dtype([("id", "<i8"), ("x", "<u2"), ("y", "<u2")])
@@ -44,13 +43,10 @@ def page(view: View, cursor: str | None, limit: int) -> Page[Map]:
 def with_points(view: View, map_id: int, run_id: int | None) -> MapPoints:
     row = view.connection.execute(maps.select().where(maps.c.id == map_id)).one()
     points = np.frombuffer(row.points, _POINT)
-    # As one JSON value, which is several times quicker to fetch than a row for each image.
-    visible = view.connection.scalar(sa.select(json_list(images.c.id)).where(view.visible)) or []
-    points = points[np.isin(points["id"], visible)]
+    points = points[np.isin(points["id"], images.ids_where(view, sa.true()))]
     ids, clusters = points["id"].tolist(), None
     if run_id is not None:
-        by_image = runs.clusters_of(view, runs.get(view, run_id).id)
-        clusters = [by_image.get(image_id, 0) for image_id in ids]
+        clusters = runs.cluster_numbers(view, runs.get(view, run_id), points["id"]).tolist()
     columns = {"ids": ids, "x": points["x"].tolist(), "y": points["y"].tolist(), "clusters": clusters}
     return MapPoints(**vars(_described(view, row)), **columns)
 

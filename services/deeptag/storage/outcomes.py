@@ -1,96 +1,47 @@
-"""Reading verdicts. An image's outcome is its settlement, or else what all passes that judged it agree on."""
+"""Reading verdicts."""
 
+import itertools
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
 
-from deeptag.core.clustering import Member
 from deeptag.core.fields import Page
 from deeptag.core.reviews import Disagreement, Judgement, MemberOrder, Outcome, Pass, Reason, ReviewedMember
-from deeptag.storage import runs
+from deeptag.storage import runs, tallies
 from deeptag.storage.catalogue import View
+from deeptag.storage.judging import OUTCOME, REASON, SETTLEMENT, of_member, of_pass
 from deeptag.storage.statements import cursor_numbers, page_of
-from deeptag.storage.tables import images, pictures, run_members
+from deeptag.storage.tables import pictures, run_members
 from deeptag.storage.tables.workbench import verdicts
-
-SETTLEMENT = 0
-"""The round in which disagreements are settled."""
-
-_SETTLES = verdicts.c.round == SETTLEMENT
-_ACCEPTED = sa.cast(verdicts.c.accepted, sa.Integer)
-_SETTLED_AS = sa.func.max(sa.case((_SETTLES, _ACCEPTED)))
-_OUTCOME = sa.case(
-    (sa.func.count() == 0, "unreviewed"),
-    (sa.func.coalesce(_SETTLED_AS, sa.func.min(_ACCEPTED)) == 1, "accepted"),
-    (sa.func.coalesce(_SETTLED_AS, sa.func.max(_ACCEPTED)) == 0, "rejected"),
-    else_="disputed",
-)
-_REASON = sa.func.coalesce(
-    sa.func.max(sa.case((_SETTLES, verdicts.c.reason))), sa.func.min(verdicts.c.reason)
-)
+from deeptag.storage.tallies import Tally, Way
 
 
-def of_pass(run_id: int, by: Pass | None) -> sa.ColumnElement[bool]:
-    """With None, of every pass."""
-    of_run = verdicts.c.run_id == run_id
-    if by is None:
-        return of_run
-    return of_run & (
-        _SETTLES
-        if by.round == SETTLEMENT
-        else (verdicts.c.round == by.round) & (verdicts.c.reviewer == by.reviewer)
-    )
+def counts(tally: Tally, by: Pass | None) -> Iterator[tuple[int, Outcome, Reason | None, int]]:
+    """Numbers of images, each after their cluster, outcome and reason."""
+    for way, count in tally.items():
+        if by is None:
+            yield way.cluster, way.outcome, way.reason, count
+        elif (key := (by.reviewer, by.round)) in (reasons := _reasons(way)):
+            yield way.cluster, "rejected" if reasons[key] else "accepted", reasons[key], count
 
 
-def of_images(run_id: int, by: Pass | None = None) -> sa.Subquery:
-    columns = (
-        sa.func.min(verdicts.c.cluster).label("cluster"),
-        _OUTCOME.label("outcome"),
-        _REASON.label("reason"),
-    )
-    return (
-        sa.select(verdicts.c.image_id, *columns)
-        .where(of_pass(run_id, by))
-        .group_by(verdicts.c.image_id)
-        .subquery()
-    )
+def passes(tally: Tally) -> list[Pass]:
+    found = sorted({key for way in tally for key in _reasons(way)})
+    return [Pass(reviewer=reviewer, round=number) for reviewer, number in found if number != SETTLEMENT]
 
 
-def counts(view: View, run_id: int, by: Pass | None) -> list[tuple[int, Outcome, Reason | None, int]]:
-    """The number of images for each cluster, outcome and reason."""
-    judged = of_images(run_id, by)
-    kind = (judged.c.cluster, judged.c.outcome, judged.c.reason)
-    query = (
-        sa.select(*kind, sa.func.count())
-        .where(images.c.id == judged.c.image_id, view.visible)
-        .group_by(*kind)
-    )
-    return [
-        (cluster, outcome, reason, count)
-        for cluster, outcome, reason, count in view.connection.execute(query)
-    ]
-
-
-def passes(view: View, run_id: int) -> list[Pass]:
-    who = (verdicts.c.reviewer, verdicts.c.round)
-    query = sa.select(*who).where(of_pass(run_id, None), ~_SETTLES).distinct().order_by(*who)
-    return [Pass(**row._mapping) for row in view.connection.execute(query)]
-
-
-def paired_counts(view: View, run_id: int, a: Pass, b: Pass) -> dict[tuple[bool, bool], int]:
-    """Over the images that both passes judged: how often each pair of answers was given."""
-    other = sa.select(verdicts.c.image_id, verdicts.c.accepted).where(of_pass(run_id, b)).subquery()
-    answers = (verdicts.c.accepted, other.c.accepted)
-    query = sa.select(*answers, sa.func.count()).where(
-        of_pass(run_id, a),
-        other.c.image_id == verdicts.c.image_id,
-        images.c.id == verdicts.c.image_id,
-        view.visible,
-    )
-    return {
-        (first, second): count for first, second, count in view.connection.execute(query.group_by(*answers))
-    }
+def paired_counts(tally: Tally, among: list[Pass]) -> dict[tuple[Pass, Pass], Counter[tuple[bool, bool]]]:
+    """For each two passes, over the images that both judged: how often each pair of answers was given."""
+    found = {pair: Counter[tuple[bool, bool]]() for pair in itertools.combinations(among, 2)}
+    for way, count in tally.items():
+        reasons = _reasons(way)
+        answers = [(by, not reasons[key]) for by in among if (key := (by.reviewer, by.round)) in reasons]
+        for (a, first), (b, second) in itertools.combinations(answers, 2):
+            found[a, b][first, second] += count
+    return found
 
 
 def members(
@@ -105,10 +56,7 @@ def members(
     limit: int,
 ) -> Page[ReviewedMember]:
     """Given a pass, only its own verdicts show, which is what keeps it blind."""
-    own = (of_pass(run_id, by), verdicts.c.image_id == images.c.id)
-    its_outcome, its_reason = (
-        sa.select(column).where(*own).correlate(images).scalar_subquery() for column in (_OUTCOME, _REASON)
-    )
+    its_outcome, its_reason = (of_member(fact, run_id, by) for fact in (OUTCOME, REASON))
     place = (run_members.c.cluster, run_members.c.doubt_rank if order == "misfits" else run_members.c.rank)
     columns = (pictures.c.width, pictures.c.height, its_outcome.label("outcome"), its_reason.label("reason"))
     query = runs.members_query(view, run_id, *runs.MEMBER, *columns, place[1].label("place")).join(
@@ -119,13 +67,8 @@ def members(
         query = query.where(sa.tuple_(*place) > tuple(after))
     else:
         query = query.where(place[0] == cluster, place[1] > after[1])
-    if outcome == "unreviewed":
-        query = query.where(~sa.exists().where(*own))
-    elif outcome is not None:
-        judged = of_images(run_id, by)
-        query = query.where(
-            run_members.c.image_id.in_(sa.select(judged.c.image_id).where(judged.c.outcome == outcome))
-        )
+    if outcome is not None:
+        query = query.where(*_leads_to(view, run_id, by, outcome), its_outcome == outcome)
     found = list(view.connection.execute(query.order_by(None).order_by(*place).limit(limit + 1)))
     rows = page_of(found, limit, lambda row: f"{row.cluster}-{row.place}")
     return Page(items=[_reviewed(row) for row in rows.items], next_cursor=rows.next_cursor)
@@ -140,16 +83,41 @@ def disagreements(view: View, run_id: int, cursor: str | None, limit: int) -> Pa
     return Page(items=list(found.values()), next_cursor=disputed.next_cursor)
 
 
-def every_judgement(view: View, run_id: int) -> Iterator[tuple[Member, Outcome, Judgement | None]]:
-    """A member that nobody judged comes once, with None."""
-    judged = of_images(run_id)
-    columns = (judged.c.outcome, *(verdicts.c[name] for name in Judgement.model_fields))
-    query = runs.members_query(view, run_id, *runs.MEMBER, *columns).outerjoin(
-        judged, judged.c.image_id == images.c.id
+def every_judgement(view: View, run_id: int) -> sa.Result[*tuple[Any, ...]]:
+    """`runs.MEMBER`, its outcome and a `Judgement`. A member that nobody judged comes once, with nulls."""
+    given = verdicts.alias()
+    columns = (
+        of_member(OUTCOME, run_id).label("outcome"),
+        *(given.c[name] for name in Judgement.model_fields),
     )
-    query = query.outerjoin(verdicts, of_pass(run_id, None) & (verdicts.c.image_id == images.c.id))
-    for row in view.connection.execute(query.order_by(verdicts.c.reviewer, verdicts.c.round)):
-        yield runs.member_from(row), row.outcome or "unreviewed", row.outcome and Judgement(**row._mapping)
+    query = runs.members_query(view, run_id, *runs.MEMBER, *columns)
+    query = query.outerjoin(given, (given.c.run_id == run_id) & (given.c.image_id == run_members.c.image_id))
+    return view.connection.execute(query.order_by(given.c.reviewer, given.c.round))
+
+
+def _leads_to(view: View, run_id: int, by: Pass | None, outcome: Outcome) -> Iterator[sa.ColumnElement[bool]]:
+    """Cheap conditions that spare most members the working out of their outcome."""
+    judged = list(counts(tallies.of_all(view, run_id), by))
+    if outcome == "unreviewed":
+        waiting = Counter(
+            runs.sizes_now(view, runs.get(replace(view, scope=view.scope.seeing_all()), run_id))
+        )
+        for cluster, _, _, count in judged:
+            waiting[cluster] -= count
+        yield run_members.c.cluster.in_(sorted(+waiting))
+        yield ~sa.exists().where(of_pass(run_id, by), verdicts.c.image_id == run_members.c.image_id)
+        return
+    yield run_members.c.cluster.in_(sorted({cluster for cluster, its, _, _ in judged if its == outcome}))
+    if outcome != "accepted":
+        rejections = sa.select(verdicts.c.image_id).where(
+            of_pass(run_id, by), verdicts.c.accepted == sa.false()
+        )
+        # The sum keeps the members in their order, so that the query can stop once its page is full.
+        yield (run_members.c.image_id + 0).in_(rejections)
+
+
+def _reasons(way: Way) -> dict[tuple[str, int], Reason | None]:
+    return {(reviewer, number): reason for reviewer, number, reason in way.verdicts}
 
 
 def _reviewed(row: sa.Row[*tuple[Any, ...]]) -> ReviewedMember:

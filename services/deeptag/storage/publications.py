@@ -12,7 +12,7 @@ from deeptag.core.scope import Scope
 from deeptag.storage import images, standing, tables
 from deeptag.storage.catalogue import Catalogue, Edit, View
 from deeptag.storage.standing import Row
-from deeptag.storage.statements import insert_all
+from deeptag.storage.statements import among, insert_all
 from deeptag.storage.tables.connections import publications, published_images
 
 PUBLIC = Scope(holder="the public", role="read")
@@ -22,7 +22,10 @@ def add(edit: Edit, presentation: Presentation, image_ids: Sequence[int]) -> Row
     """An image that is restricted now is left out for good, so that lifting its restriction publishes nothing."""
     showable = sa.select(tables.images.c.id).select_from(images.CURRENT)
     showable = showable.where(
-        edit.visible, ~tables.images.c.restricted, tables.pictures.c.preview.is_not(None)
+        edit.visible,
+        among(tables.images.c.id, image_ids),
+        ~tables.images.c.restricted,
+        tables.pictures.c.preview.is_not(None),
     )
     allowed = set(edit.connection.scalars(showable))
     shown = [image_id for image_id in dict.fromkeys(image_ids) if image_id in allowed]

@@ -1,6 +1,5 @@
 """Clustering runs, which never change once they are stored."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,8 +15,9 @@ from deeptag.core.fields import Page
 from deeptag.storage import classifiers
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.images import STORED_PICTURE, StoredPicture
+from deeptag.storage.number_lists import gathered, numbers_in
 from deeptag.storage.statements import among, cursor_numbers, insert_columns, new_ids, now, page_of
-from deeptag.storage.tables import changes, images, pictures, run_members, runs
+from deeptag.storage.tables import changes, image_tags, images, pictures, run_members, runs
 
 _ORDER = (run_members.c.cluster, run_members.c.rank)
 _MEMBERS = run_members.join(images, images.c.id == run_members.c.image_id)
@@ -121,9 +121,8 @@ def listed(view: View, condition: sa.ColumnElement[bool], limit: int | None = No
     if found and not view.scope.sees_restricted:
         for run in found.values():
             run.settings.filter = classifiers.as_seen(view, run.settings.filter)
-        restricted = sa.select(images.c.id).where(images.c.collection_id == view.id, images.c.restricted)
-        for run_id, cluster in _places(view, found, restricted):
-            found[run_id].sizes[cluster - 1] -= 1
+        for run_id, cluster, count in _places(view, found, view.restricted):
+            found[run_id].sizes[cluster - 1] -= count
     return list(found.values())
 
 
@@ -135,19 +134,52 @@ def require_clusters(run: Run, *numbers: int | None) -> None:
 
 def sizes_now(view: View, run: Run) -> dict[int, int]:
     """By cluster: the members that still exist. Counting those that are gone is much the quicker way."""
-    deleted = sa.select(changes.c.image_id).where(
-        changes.c.collection_id == view.id, changes.c.kind == "deleted"
+    # Written out, or a prepared statement could not use the index of deletions.
+    is_deletion = changes.c.kind == sa.literal("deleted", literal_execute=True)
+    deleted = sa.select(changes.c.image_id).where(changes.c.collection_id == view.id, is_deletion)
+    gone = {cluster: count for _, cluster, count in _places(view, [run.id], deleted)}
+    return {cluster: size - gone.get(cluster, 0) for cluster, size in enumerate(run.sizes, 1)}
+
+
+def _places(view: View, run_ids: Iterable[int], image_ids: sa.Select[int]) -> Iterable[tuple[int, int, int]]:
+    """Each cluster of those runs that holds some of those images, after its run and before their number."""
+    place = (run_members.c.run_id, run_members.c.cluster)
+    query = sa.select(*place, sa.func.count()).where(
+        run_members.c.run_id.in_(run_ids), run_members.c.image_id.in_(image_ids)
     )
-    gone = Counter(cluster for _, cluster in _places(view, [run.id], deleted))
-    return {cluster: size - gone[cluster] for cluster, size in enumerate(run.sizes, 1)}
+    return view.connection.execute(query.group_by(*place)).tuples()
 
 
-def _places(view: View, run_ids: Iterable[int], image_ids: sa.Select[int]) -> Iterable[tuple[int, int]]:
-    """The run and the cluster of each of those images, in each of those runs."""
-    query = sa.select(run_members.c.run_id, run_members.c.cluster)
-    return view.connection.execute(
-        query.where(run_members.c.run_id.in_(run_ids), run_members.c.image_id.in_(image_ids))
-    ).tuples()
+def cluster_numbers(view: View, run: Run, image_ids: Ids) -> Ids:
+    """For each of these ids, its cluster or 0."""
+    members, clusters = np.divmod(_with_their_clusters(view, run, run_members.c.image_id), run.k + 1)
+    _, asked, held = np.intersect1d(image_ids, members, assume_unique=True, return_indices=True)
+    found = np.zeros_like(image_ids)
+    found[asked] = clusters[held]
+    return found
+
+
+def tag_counts(view: View, run: Run) -> tuple[Ids, Ids, Ids]:
+    """In columns, by rising tag id: a tag, a cluster, and how many of its visible members have that tag."""
+    tagged = image_tags.c.image_id == run_members.c.image_id
+    pairs, counts = np.unique(
+        _with_their_clusters(view, run, image_tags.c.tag_id, tagged), return_counts=True
+    )
+    if not view.scope.sees_restricted:
+        hidden = run_members.c.image_id.in_(view.restricted)
+        unseen = _with_their_clusters(view, run, image_tags.c.tag_id, tagged, hidden)
+        counts -= np.bincount(np.searchsorted(pairs, np.sort(unseen)), minlength=len(pairs))
+    return *np.divmod(pairs[counts > 0], run.k + 1), counts[counts > 0]
+
+
+def _with_their_clusters(
+    view: View, run: Run, number: sa.ColumnElement[int], *conditions: sa.ColumnElement[bool]
+) -> Ids:
+    """Each number and its member's cluster in one, for `divmod` to part."""
+    both = gathered(number * (run.k + 1) + run_members.c.cluster)
+    return numbers_in(
+        view.connection.scalar(sa.select(both).where(run_members.c.run_id == run.id, *conditions))
+    )
 
 
 def clusters_of(view: View, run_id: int, image_ids: Iterable[int] | None = None) -> dict[int, int]:
@@ -179,11 +211,10 @@ def with_clusters(view: View, run_id: int, members_each: int | None) -> RunWithC
 
 
 def members(view: View, run_id: int, cluster: int | None, cursor: str | None, limit: int) -> Page[Member]:
-    query = members_query(view, run_id, *MEMBER).where(
-        sa.tuple_(*_ORDER) > tuple(cursor_numbers(cursor or "0-0", 2))
-    )
+    after = tuple(cursor_numbers(cursor or "0-0", 2))
+    query = members_query(view, run_id, *MEMBER).where(sa.tuple_(*_ORDER) > max(after, (cluster or 0, 0)))
     if cluster is not None:
-        query = query.where(run_members.c.cluster == cluster)
+        query = query.where(run_members.c.cluster <= cluster)
     found = [member_from(row) for row in view.connection.execute(query.limit(limit + 1))]
     return page_of(found, limit, lambda member: f"{member.cluster}-{member.rank}")
 

@@ -1,7 +1,5 @@
 """The random sample of each cluster, and the labels that coders give it."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import sqlalchemy as sa
 
@@ -10,7 +8,7 @@ from deeptag.core.errors import InvalidInput
 from deeptag.core.reviews import SAMPLE_SIZE, SampleLabels, SampleMember
 from deeptag.storage import runs
 from deeptag.storage.catalogue import Edit, View
-from deeptag.storage.reviews import reviewer_named
+from deeptag.storage.reviews import as_known
 from deeptag.storage.statements import among, now, upsert_all
 from deeptag.storage.tables import run_members
 from deeptag.storage.tables import runs as runs_table
@@ -44,9 +42,8 @@ def labels(view: View, run_id: int) -> dict[str, dict[int, str]]:
 
 
 def for_coder(view: View, run_id: int, reviewer: str | None) -> list[SampleMember]:
-    own: Mapping[int, str] = labels(view, run_id).get(
-        reviewer_named(view, run_id, reviewer, sample_labels), {}
-    )
+    given = labels(view, run_id)
+    own = given.get(as_known(view, reviewer, given), {})
     return [
         SampleMember(**vars(member), label=own.get(member.id))
         for each in drawn(view, run_id).values()
@@ -58,7 +55,7 @@ def label(edit: Edit, run_id: int, request: SampleLabels) -> None:
     sample = {member.id for each in drawn(edit, run_id).values() for member in each}
     if strangers := request.labels.keys() - sample:
         raise InvalidInput(f"image {min(strangers)} is not in the random sample of run {run_id}")
-    reviewer = reviewer_named(edit, run_id, request.reviewer, sample_labels)
+    reviewer = as_known(edit, request.reviewer, labels(edit, run_id))
     own = (sample_labels.c.run_id == run_id) & (sample_labels.c.reviewer == reviewer)
     edit.connection.execute(
         sample_labels.delete().where(own, among(sample_labels.c.image_id, request.labels))

@@ -1,8 +1,10 @@
 """Tags on images, with the history of their edits."""
 
 import itertools
-from collections import namedtuple
+from collections import Counter, namedtuple
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -13,11 +15,13 @@ from deeptag.core.tags import SEPARATOR, ImageTag, Tag, TagCount, TagEdit, TagSp
 from deeptag.core.tags import folded_facet as folded_facet
 from deeptag.core.tags import folded_path as folded_path
 from deeptag.storage.catalogue import Edit, View
+from deeptag.storage.number_lists import gathered, numbers_in
 from deeptag.storage.statements import (
     among,
     batches,
     cursor_numbers,
     insert_all,
+    insert_columns,
     json_list,
     new_ids,
     now,
@@ -54,8 +58,15 @@ def tagged(view: View, terms: Sequence[TagSpec]) -> sa.ColumnElement[bool]:
 
 
 def from_json(rows: list[list[str | None]] | None) -> list[ImageTag]:
-    found = [ImageTag(**fields_of(given), given_by=given.given_by) for given in map(_Given._make, rows or ())]
-    return sorted(found, key=lambda tag: (folded_path(tag.path), folded_facet(tag.facet)))
+    return [tag for _, tag in sorted((_reported(*row) for row in rows or ()), key=itemgetter(0))]
+
+
+@lru_cache(maxsize=8192)
+def _reported(*row: Any) -> tuple[tuple[str, str], ImageTag]:
+    """After its place in an image's list. Images share these records, so nothing may change one."""
+    given = _Given(*row)
+    place = folded_path(given.path), folded_facet(given.facet)
+    return place, ImageTag(**fields_of(given), given_by=given.given_by)
 
 
 def give(edit: Edit, given: Sequence[tuple[int, TagSpec]]) -> int:
@@ -67,12 +78,9 @@ def offer(edit: Edit, offered: Sequence[tuple[int, TagSpec]]) -> None:
     """Give tags to stored images, except where someone has removed that tag from that image before."""
     ids = defined_all(edit, (spec for _, spec in offered))
     untouched = {(image_id, ids[spec]) for image_id, spec in offered}
-    existing: set[int] = set()
-    for batch in batches({image_id for image_id, _ in untouched}):
-        existing.update(
-            edit.connection.scalars(sa.select(images.c.id).where(edit.visible, images.c.id.in_(batch)))
-        )
-    untouched -= set(_links(edit, tag_edits, existing))
+    query = sa.select(images.c.id).where(edit.visible, among(images.c.id, {link[0] for link in untouched}))
+    existing = set(edit.connection.scalars(query))
+    untouched -= _found_in(edit, tag_edits, untouched)
     relink(edit, add={link for link in untouched if link[0] in existing}, remove=())
 
 
@@ -83,7 +91,9 @@ def change(
     add: Sequence[TagSpec],
     remove: Sequence[TagSpec],
 ) -> None:
-    current = {tag_id for _, tag_id in _links(edit, image_tags, [image_id])}
+    current = set(
+        edit.connection.scalars(sa.select(image_tags.c.tag_id).where(image_tags.c.image_id == image_id))
+    )
     wanted = set(current) if replace is None else {defined(edit, spec) for spec in replace}
     for spec in remove:
         wanted -= set(edit.connection.scalars(sa.select(tags.c.id).where(_same(edit, spec, any_facet=True))))
@@ -121,16 +131,17 @@ def undo(edit: Edit, number: int) -> int:
         earlier.c.change < number,
     )
     last_giver = giver.order_by(earlier.c.change.desc()).limit(1).scalar_subquery()
-    query = sa.select(tag_edits, superseded.label("superseded"), last_giver.label("giver")).join(images)
-    rows = edit.connection.execute(query.where(edit.visible, tag_edits.c.change == number)).all()
+    link = (tag_edits.c.image_id, tag_edits.c.tag_id)
+    query = sa.select(*link, tag_edits.c.added, sa.case((~tag_edits.c.added, last_giver)), superseded)
+    rows = edit.connection.execute(query.join(images).where(edit.visible, tag_edits.c.change == number)).all()
     if not rows:
         raise NotFound(f"change {number} of '{edit.name}' edited no tags")
-    standing = [row for row in rows if not row.superseded]
+    standing = [row[:4] for row in rows if not row[4]]
     relink(
         edit,
-        add={(row.image_id, row.tag_id) for row in standing if not row.added},
-        remove=[(row.image_id, row.tag_id) for row in standing if row.added],
-        givers={(row.image_id, row.tag_id): row.giver for row in standing if row.giver},
+        add={(image, tag) for image, tag, added, _ in standing if not added},
+        remove=[(image, tag) for image, tag, added, _ in standing if added],
+        givers={(image, tag): giver for image, tag, _, giver in standing if giver},
     )
     return len(standing)
 
@@ -158,19 +169,27 @@ def history(view: View, image_id: int, cursor: str | None, limit: int) -> Page[T
 
 def counts(view: View, cursor: str | None, limit: int) -> Page[TagCount]:
     (after,) = cursor_numbers(cursor or "0")
-    uses = sa.select(sa.func.count()).select_from(image_tags.join(images))
-    uses_of_tag = uses.where(image_tags.c.tag_id == tags.c.id, view.visible).scalar_subquery()
-    counted = (
-        sa.select(tags, uses_of_tag.label("uses"))
-        .where(tags.c.collection_id == view.id, tags.c.id > after)
-        .subquery()
+    linked = image_tags.c.tag_id == tags.c.id
+    used = sa.select(image_tags.c.image_id).where(linked)
+    if not view.scope.sees_restricted:
+        used = used.where(~sa.exists().where(images.c.id == image_tags.c.image_id, images.c.restricted))
+    # Not by EXISTS, for which PostgreSQL may read all the links of every tag.
+    query = tags.select().where(
+        tags.c.collection_id == view.id, tags.c.id > after, used.limit(1).scalar_subquery().is_not(None)
     )
-    query = sa.select(counted).where(counted.c.uses > 0).order_by(counted.c.id).limit(limit + 1)
-    rows = page_of(list(view.connection.execute(query)), limit, lambda row: row.id)
-    return Page(
-        items=[TagCount(**fields_of(row), image_count=row.uses) for row in rows.items],
-        next_cursor=rows.next_cursor,
-    )
+    shown = query.order_by(tags.c.id).limit(limit + 1).subquery()
+    uses = sa.select(sa.func.count()).where(image_tags.c.tag_id == shown.c.id).scalar_subquery()
+    found = view.connection.execute(sa.select(shown, uses.label("uses")).order_by(shown.c.id))
+    rows, hidden = page_of(list(found), limit, lambda row: row.id), _hidden_uses(view)
+    items = [TagCount(**fields_of(row), image_count=row.uses - hidden[row.id]) for row in rows.items]
+    return Page(items=items, next_cursor=rows.next_cursor)
+
+
+def _hidden_uses(view: View) -> Counter[int]:
+    if view.scope.sees_restricted:
+        return Counter()
+    query = sa.select(gathered(image_tags.c.tag_id)).where(image_tags.c.image_id.in_(view.restricted))
+    return Counter(numbers_in(view.connection.scalar(query)).tolist())
 
 
 def fields_of(row: Any) -> dict[str, Any]:
@@ -244,26 +263,35 @@ def relink(
 
     They are the caller's unless `by` says otherwise. `givers` keeps the credit for links that only come back.
     """
-    present = set(_links(edit, image_tags, {image_id for image_id, _ in (*add, *remove)}))
+    present = _found_in(edit, image_tags, [*add, *remove])
     added, remove = sorted(add - present), sorted(present.intersection(remove))
-    by, givers = by or edit.scope.holder, givers or {}
-    rows = [{"image_id": i, "tag_id": t, "given_by": givers.get((i, t), by)} for i, t in added]
-    insert_all(edit.connection, image_tags, rows)
-    if remove:
-        link = (image_tags.c.image_id == sa.bindparam("i")) & (image_tags.c.tag_id == sa.bindparam("t"))
-        edit.connection.execute(image_tags.delete().where(link), [{"i": i, "t": t} for i, t in remove])
+    by = by or edit.scope.holder
+    credited = [givers.get(link, by) for link in added] if givers else [by] * len(added)
+    insert_columns(edit.connection, image_tags, _columns(added) | {"given_by": credited})
+    for tag_id, links in itertools.groupby(sorted(remove, key=itemgetter(1)), itemgetter(1)):
+        holders = among(image_tags.c.image_id, map(itemgetter(0), links))
+        edit.connection.execute(image_tags.delete().where(image_tags.c.tag_id == tag_id, holders))
     at = now()
-    edits = [
-        {"image_id": i, "tag_id": t, "change": edit.change, "added": was_added, "by": by, "at": at}
-        for was_added, links in ((True, added), (False, remove))
-        for i, t in links
-    ]
-    insert_all(edit.connection, tag_edits, edits)
+    for was_added, changed in ((True, added), (False, remove)):
+        if changed:
+            common = {"change": edit.change, "added": was_added, "by": by, "at": at}
+            insert_columns(edit.connection, tag_edits, _columns(changed), **common)
     edit.note("edited", (image_id for image_id, _ in (*added, *remove)))
-    return len(edits)
+    return len(added) + len(remove)
 
 
-def _links(view: View, table: sa.Table, image_ids: Iterable[int]) -> Iterable[Link]:
-    for batch in batches(image_ids):
-        query = sa.select(table.c.image_id, table.c.tag_id).where(table.c.image_id.in_(batch))
-        yield from ((image_id, tag_id) for image_id, tag_id in view.connection.execute(query))
+def _columns(links: Sequence[Link]) -> dict[str, list[Any]]:
+    return {"image_id": [link[0] for link in links], "tag_id": [link[1] for link in links]}
+
+
+def _found_in(view: View, table: sa.Table, links: Collection[Link]) -> set[Link]:
+    """Those of them that the table has, and perhaps more of the same images and tags."""
+    if not links:
+        return set()
+    tag_ids = {tag_id for _, tag_id in links}
+    # The sum keeps SQLite from trying each of many tags with each of many images.
+    of_the_tags = among(table.c.tag_id + 0 if len(tag_ids) > 1 else table.c.tag_id, tag_ids)
+    query = sa.select(table.c.image_id, table.c.tag_id).where(
+        among(table.c.image_id, {image_id for image_id, _ in links}), of_the_tags
+    )
+    return {(image_id, tag_id) for image_id, tag_id in view.connection.execute(query)}

@@ -4,9 +4,10 @@ import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-import sqlalchemy as sa
+import numpy as np
 
 from deeptag.clustering.review import statistics
+from deeptag.core.arrays import Ids
 from deeptag.core.clustering import Run
 from deeptag.core.errors import InvalidInput
 from deeptag.core.review_reports import (
@@ -20,11 +21,11 @@ from deeptag.core.review_reports import (
 )
 from deeptag.core.reviews import ClusterNotes, Outcome, Pass, Reason
 from deeptag.core.tags import TagCount
-from deeptag.storage import cluster_notes, outcomes, runs, samples, studies, tables, tags
+from deeptag.storage import cluster_notes, outcomes, runs, samples, studies, tables, tags, tallies
 from deeptag.storage.catalogue import View
+from deeptag.storage.statements import among
 
 _MOST_RUNS_COMPARED = 2000
-# Each pair of passes costs a query.
 _MOST_PASSES_PAIRED = 20
 
 
@@ -34,7 +35,8 @@ def of_run(view: View, run: Run, by: Pass | None = None) -> RunReview:
     counts: dict[int, list[tuple[Outcome, Reason | None, int]]] = {
         number: [] for number in range(1, run.k + 1)
     }
-    for number, outcome, reason, count in outcomes.counts(view, run.id, by):
+    judged = tallies.of_visible(view, run.id)
+    for number, outcome, reason, count in outcomes.counts(judged, by):
         counts[number].append((outcome, reason, count))
     clusters = [
         ClusterReview(
@@ -44,9 +46,9 @@ def of_run(view: View, run: Run, by: Pass | None = None) -> RunReview:
         )
         for number, own in counts.items()
     ]
-    passes = outcomes.passes(view, run.id)
-    pairs = itertools.combinations(passes[:_MOST_PASSES_PAIRED] if by is None else (), 2)
-    agreements = (statistics.agreement(a, b, outcomes.paired_counts(view, run.id, a, b)) for a, b in pairs)
+    passes = outcomes.passes(judged)
+    pairs = outcomes.paired_counts(judged, passes[:_MOST_PASSES_PAIRED] if by is None else [])
+    agreements = (statistics.agreement(a, b, answers) for (a, b), answers in pairs.items())
     return RunReview(
         **vars(_tally(sum(sizes.values()), itertools.chain(*counts.values()))),
         run=run,
@@ -90,21 +92,22 @@ def compare(view: View, study_id: int | None, run_ids: Sequence[int]) -> Compari
 
 
 def tag_frequencies(view: View, run: Run, most: int) -> TagFrequencies:
-    place = (tables.run_members.c.cluster, tables.image_tags.c.tag_id)
-    query = runs.members_query(view, run.id, *place, sa.func.count()).join(tables.image_tags).order_by(None)
-    overall = Counter[int]()
-    by_cluster = {number: Counter[int]() for number in range(1, run.k + 1)}
-    for cluster, tag_id, count in view.connection.execute(query.group_by(*place).order_by(*place)):
-        by_cluster[cluster][tag_id] = count
-        overall[tag_id] += count
-    defined = view.connection.execute(tables.tags.select().where(tables.tags.c.collection_id == view.id))
-    fields = {row.id: tags.fields_of(row) for row in defined if row.id in overall}
+    tag_ids, clusters, counts = runs.tag_counts(view, run)
+    every, places = np.unique(tag_ids, return_inverse=True)
 
-    def commonest(counts: Counter[int]) -> list[TagCount]:
-        return [TagCount(**fields[tag_id], image_count=count) for tag_id, count in counts.most_common(most)]
+    def commonest(ids: Ids, uses: Ids) -> list[tuple[int, int]]:
+        return [(int(ids[row]), int(uses[row])) for row in np.argsort(-uses, kind="stable")[:most]]
 
-    clusters = [ClusterTags(number=number, tags=commonest(counts)) for number, counts in by_cluster.items()]
-    return TagFrequencies(tags=commonest(overall), clusters=clusters)
+    lists = [commonest(every, np.bincount(places, counts).astype(np.int64))]
+    lists += [commonest(tag_ids[own], counts[own]) for own in (clusters == n for n in range(1, run.k + 1))]
+    shown = among(tables.tags.c.id, {tag_id for own in lists for tag_id, _ in own})
+    fields = {
+        row.id: tags.fields_of(row) for row in view.connection.execute(tables.tags.select().where(shown))
+    }
+    overall, *of_each = ([TagCount(**fields[tag], image_count=uses) for tag, uses in own] for own in lists)
+    return TagFrequencies(
+        tags=overall, clusters=[ClusterTags(number=number, tags=own) for number, own in enumerate(of_each, 1)]
+    )
 
 
 def _tally(size: int, counts: Iterable[tuple[Outcome, Reason | None, int]]) -> Tally:
@@ -122,5 +125,5 @@ def _tally(size: int, counts: Iterable[tuple[Outcome, Reason | None, int]]) -> T
         disputed=totals["disputed"],
         unreviewed=size - totals.total(),
         rejection_rate=totals["rejected"] / reviewed if reviewed else None,
-        reasons=dict(reasons),
+        reasons=dict(sorted(reasons.items())),
     )

@@ -5,7 +5,7 @@ from typing import get_args
 
 from deeptag.core.clustering import Run
 from deeptag.core.review_reports import Comparison
-from deeptag.core.reviews import ClusterNotes, Reason
+from deeptag.core.reviews import Reason
 from deeptag.core.spreadsheets import Cell, Table
 from deeptag.storage import cluster_notes, outcomes
 from deeptag.storage.catalogue import View
@@ -17,20 +17,14 @@ _COUNTS = ("size", "reviewed", "accepted", "rejected", "disputed", "unreviewed",
 
 def of_verdicts(view: View, run: Run) -> Table:
     """A row for each verdict, and one for each member that has none. Round 0 is a settlement."""
-    notes = cluster_notes.of_run(view, run.id)
-    rows = []
-    for member, outcome, judged in outcomes.every_judgement(view, run.id):
-        row: list[Cell] = [run.id, member.cluster, notes.get(member.cluster, ClusterNotes()).name]
-        row += [member.id, member.version, member.filename, member.external_id, outcome]
-        if judged:
-            row += [
-                judged.reviewer,
-                judged.round,
-                "accepted" if judged.accepted else "rejected",
-                judged.reason,
-            ]
-            row += [judged.by, judged.at.isoformat(timespec="seconds")]
-        rows.append(row if judged else row + [None] * len(_OF_VERDICT))
+    names = {cluster: notes.name for cluster, notes in cluster_notes.of_run(view, run.id).items()}
+    rows: list[list[Cell]] = []
+    for row in outcomes.every_judgement(view, run.id):
+        image_id, filename, external_id, cluster, _, version, _, outcome, *judged = row
+        rows.append([run.id, cluster, names.get(cluster), image_id, version, filename, external_id, outcome])
+        reviewer, number, accepted, reason, by, at = judged
+        verdict, at = at and ("accepted" if accepted else "rejected"), at and at.isoformat(timespec="seconds")
+        rows[-1] += [reviewer, number, verdict, reason, by, at]
     return Table((*_OF_IMAGE, *_OF_VERDICT), rows)
 
 

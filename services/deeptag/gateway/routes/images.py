@@ -1,4 +1,3 @@
-import bisect
 from typing import Annotated
 
 from fastapi import Query, Request, Response
@@ -70,9 +69,7 @@ def list_image_ids(
     wanted = validated(Filter, json_field("filter", filter))
     (after,) = cursor_numbers(cursor or "0")
     with services.catalogue.view(caller, name) as view:
-        found = sorted(images.matching_ids(view, wanted))
-    start = bisect.bisect(found, after)
-    return page_of(found[start : start + limit + 1], limit, str)
+        return page_of(images.ids_after(view, wanted, after, limit + 1), limit, str)
 
 
 @router.get(IMAGE)

@@ -85,8 +85,4 @@ def _selected(services: Backend, scope: Scope, name: str, request: NewPublicatio
             raise NotFound(
                 f"image {request.duplicates_of} is in no duplicate group; sweep for duplicates first"
             )
-        return (
-            sorted(images.matching_ids(view, request.filter))
-            if request.image_ids is None
-            else request.image_ids
-        )
+        return images.matching_ids(view, request.filter) if request.image_ids is None else request.image_ids

@@ -37,7 +37,7 @@ class Selection:
 
     def pages(self) -> Iterator[list[Image]]:
         with self.view() as view:
-            image_ids = sorted(images.matching_ids(view, self.wanted))
+            image_ids = images.matching_ids(view, self.wanted)
         for batch in batches(image_ids, _PAGE):
             with self.view() as view:
                 found = images.by_ids(view, batch)
@@ -152,5 +152,6 @@ def _json(value: Any) -> Cell:
 
 def _written(tag: Tag, facet: str | None) -> Any:
     """Its path, unless there is more to it than that and the column's facet."""
-    spec = tag.model_dump(include={"path", *mapping.TAG_DETAILS}, exclude_none=True)
-    return tag.path if spec.keys() <= {"path", "facet"} and tag.facet == facet else spec
+    if tag.facet == facet and tag.level is tag.language is tag.uri is None:
+        return tag.path
+    return tag.model_dump(include={"path", *mapping.TAG_DETAILS}, exclude_none=True)

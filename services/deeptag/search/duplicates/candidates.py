@@ -14,6 +14,7 @@ from deeptag.storage.images import StoredPicture
 from deeptag.storage.spaces import Space
 
 _COLLECTIONS_CACHED = 8
+_INDEXED_FOR_ONE_COMPARED = 500
 
 
 class _Words:
@@ -63,10 +64,15 @@ class Candidates:
         pictures = images.pictures_by_id(view, first.values())
         return [[pictures[first[content]] for content in found if content in first] for found in contents]
 
-    def rebuild_words(self, view: View) -> None:
-        with self._lock:
-            self._words.pop(view.id, None)
-        self._current_words(view)
+    def merge_words(self, view: View, to_compare: int) -> None:
+        """Into one index, unless that would take longer than comparing so many pictures."""
+        cached = self._current_words(view)
+        if cached.base_change < cached.change and to_compare * _INDEXED_FOR_ONE_COMPARED > len(
+            cached.base.contents
+        ):
+            with self._lock:
+                self._words.pop(view.id, None)
+            self._current_words(view)
 
     def _by_cosine(
         self, view: View, space: Space, vectors: Vectors, contents: Sequence[str]

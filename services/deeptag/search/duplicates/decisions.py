@@ -1,5 +1,6 @@
 """What people decided. Decisions are only ever added, and the latest about two pictures stands."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -61,11 +62,12 @@ def withdraw_preference(edit: Edit, image_id: int) -> None:
     edit.touch()
 
 
-def within(view: View, other: View) -> list[StoredDecision]:
-    """Oldest first."""
+def within(view: View, other: View, only: Collection[str] | None) -> list[StoredDecision]:
+    """Oldest first; with `only`, those whose first picture is one of these."""
     sides = sa.tuple_(decisions.c.collection_a, decisions.c.collection_b)
     query = sa.select(*(decisions.c[name] for name in StoredDecision.__annotations__))
     query = query.where(sides.in_([(view.id, other.id), (other.id, view.id)])).order_by(decisions.c.id)
+    query = query if only is None else query.where(decisions.c.sha256_a.in_(only))
     return [StoredDecision(*row) for row in view.connection.execute(query)]
 
 
@@ -78,7 +80,12 @@ def declared_apart(view: View, content: str) -> set[str]:
     return {other for other, verdict in verdicts.items() if verdict == "not_duplicate" and other != content}
 
 
-def preferred(view: View, other: View) -> dict[int, Signature]:
-    current = preferences.c.version == tables.images.c.version
-    query = sa.select(preferences).join(tables.images).where(view.visible | other.visible, current)
-    return {row.image_id: Signature(by=row.by, at=row.at) for row in view.connection.execute(query)}
+def preferred(view: View, other: View) -> dict[int, tuple[datetime, str]]:
+    """By image id: when it was chosen, and by whom."""
+    current = sa.exists().where(
+        tables.images.c.id == preferences.c.image_id,
+        tables.images.c.version == preferences.c.version,
+        view.visible | other.visible,
+    )
+    query = sa.select(preferences.c.image_id, preferences.c.at, preferences.c.by).where(current)
+    return {image_id: (at, by) for image_id, at, by in view.connection.execute(query)}

@@ -1,14 +1,11 @@
-"""Reports as pages and as a table."""
+"""A report as a table."""
 
-import threading
 from dataclasses import astuple
 
 from deeptag.core.duplicates import DuplicateImage, Pair
 from deeptag.core.spreadsheets import Cell, Table
-from deeptag.search.duplicates.report import Report, report_of
-from deeptag.storage.catalogue import View
+from deeptag.search.duplicates.report import Report
 
-_REPORTS_CACHED = 4
 _SIDE = (
     "collection",
     "id",
@@ -26,23 +23,6 @@ _COLUMNS = (
     *("relation", "score", "mirrored", "rotation", "scale", "decision", "decided_by", "decided_at"),
     *(f"{side}_{name}" for side in "ab" for name in _SIDE),
 )
-
-
-class Reports:
-    """A report is worked out once for each state of its collections, and not for each of its pages."""
-
-    def __init__(self) -> None:
-        self._cached: dict[tuple[int, ...], Report] = {}
-        self._lock = threading.Lock()
-
-    def of(self, view: View, other: View) -> Report:
-        state = (view.id, view.last_change, other.id, other.last_change, view.scope.sees_restricted)
-        with self._lock:
-            if state not in self._cached:
-                self._cached[state] = report_of(view, other)
-                if len(self._cached) > _REPORTS_CACHED:
-                    del self._cached[next(iter(self._cached))]
-            return self._cached[state]
 
 
 def as_table(report: Report) -> Table:

@@ -1,6 +1,6 @@
 """Fingerprints, matches and the marks of what has been swept, as the catalogue holds them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -116,22 +116,34 @@ def not_yet_matched(view: View, content: str, found: Mapping[str, Finding]) -> d
     return {other: finding for other, finding in found.items() if other not in known}
 
 
-def repeated_contents(view: View, other: View) -> set[str]:
+def repeated_contents(view: View, other: View, only: Collection[str] | None) -> set[str]:
     """The SHA-256 of every file that the two collections hold more than once between them."""
-    return set(
-        view.connection.scalars(
-            _contents(view, other).group_by(pictures.c.sha256).having(sa.func.count() > 1)
-        )
-    )
+    repeated = sa.select(pictures.c.sha256).group_by(pictures.c.sha256).having(sa.func.count() > 1)
+    # The index alone finds what the whole catalogue repeats, which is little.
+    suspects = pictures.c.sha256.in_(repeated.where(HAS_PICTURE).correlate(None) if only is None else only)
+    held = repeated.select_from(CURRENT).where(_visible(view, other), suspects)
+    return set(view.connection.scalars(held))
 
 
-def matches_among(view: View, other: View) -> Iterator[Match]:
+def matches_among(view: View, other: View, only: Collection[str] | None) -> Iterator[Match]:
     """Every match whose first picture is in one of the collections."""
-    held = _contents(view, other).where(pictures.c.sha256 == matches.c.sha256_a).exists()
-    for row in view.connection.execute(matches.select().where(matches.c.method == METHOD, held)):
-        yield row.sha256_a, row.sha256_b, Finding(**row.finding)
+    held = (
+        sa.select(1)
+        .select_from(CURRENT)
+        .where(_visible(view, other), pictures.c.sha256 == matches.c.sha256_a)
+    )
+    query = sa.select(matches.c.sha256_a, matches.c.sha256_b, matches.c.finding)
+    query = query.where(matches.c.method == METHOD, held.exists())
+    for a, b, finding in view.connection.execute(
+        query if only is None else query.where(matches.c.sha256_a.in_(only))
+    ):
+        yield a, b, Finding(**finding)
 
 
-def _contents(view: View, other: View) -> sa.Select[str]:
-    visible = view.visible if view.id == other.id else view.visible | other.visible
-    return sa.select(pictures.c.sha256).select_from(CURRENT).where(visible, HAS_PICTURE)
+def match_count(view: View) -> int:
+    """In the whole catalogue."""
+    return view.connection.execute(sa.select(sa.func.count()).select_from(matches)).scalar_one()
+
+
+def _visible(view: View, other: View) -> sa.ColumnElement[bool]:
+    return view.visible if view.id == other.id else view.visible | other.visible

@@ -2,10 +2,10 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from deeptag.core.duplicates import Decision, DuplicateImage, Group, Pair
+from deeptag.core.duplicates import Decision, DuplicateImage, Group, Pair, Signature
 from deeptag.search.duplicates import decisions, records
 from deeptag.search.duplicates.evidence import described, evidence, surest_first
 from deeptag.search.duplicates.findings import IDENTICAL, Finding
@@ -24,15 +24,20 @@ class Report:
     groups: list[Group]
 
 
-def report_of(view: View, other: View) -> Report:
-    return _Builder(view, other).report()
+def report_of(view: View, other: View, only: Collection[str] | None = None) -> Report:
+    """`only` holds the SHA-256 of some pictures, and of all that a match or a decision links to them."""
+    return _Builder(view, other, only).report()
+
+
+def place_of(pair: Pair) -> tuple[int, float, int, int]:
+    return *surest_first(pair), pair.a.id, pair.b.id
 
 
 class _Builder:
     """Identical images form a class. A large one is paired through its first image alone, so output stays linear."""
 
-    def __init__(self, view: View, other: View) -> None:
-        self._matches = list(records.matches_among(view, other))
+    def __init__(self, view: View, other: View, only: Collection[str] | None) -> None:
+        self._matches = list(records.matches_among(view, other, only))
         self._classes = Partition[str]()
         for a, b, finding in self._matches:
             if finding.relation == "identical":
@@ -40,10 +45,10 @@ class _Builder:
         self._across = other.id != view.id
         self._images: dict[int, DuplicateImage] = {}
         self._preferred = decisions.preferred(view, other)
-        decided = decisions.within(view, other)
+        decided = decisions.within(view, other, only)
         self._decisions = {self._subject(made): made for made in decided}
         # Most images duplicate nothing, and are never read.
-        involved = records.repeated_contents(view, other)
+        involved = records.repeated_contents(view, other, only)
         involved.update(content for a, b, _ in self._matches for content in (a, b))
         involved.update(content for made in decided for content in (made.sha256_a, made.sha256_b))
         self._ours = self._by_class(view, involved)
@@ -52,7 +57,7 @@ class _Builder:
     def report(self) -> Report:
         findings = dict(self._findings())
         pairs = [self._pair(link, finding) for link, finding in findings.items()]
-        pairs.sort(key=lambda pair: (*surest_first(pair), pair.a.id, pair.b.id))
+        pairs.sort(key=place_of)
         undecided = [pair for pair in pairs if pair.decision is None]
         groups = groups_of(
             certain=[
@@ -145,8 +150,10 @@ class _Builder:
         members = [self._images[image_id] for image_id in image_ids]
         master = max(members, key=lambda image: _merit(image, copies[self._class_of(image.id)]))
         chosen = [image_id for image_id in image_ids if image_id in self._preferred]
-        preferred = max(chosen, key=lambda image_id: self._preferred[image_id].at, default=None)
-        signature = None if preferred is None else self._preferred[preferred]
+        preferred, signature = max(chosen, key=self._preferred.__getitem__, default=None), None
+        if preferred is not None:
+            at, by = self._preferred[preferred]
+            signature = Signature(by=by, at=at)
         return Group(members=members, suggested_master=master.id, preferred=preferred, preferred_by=signature)
 
 

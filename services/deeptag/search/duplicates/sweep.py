@@ -94,7 +94,7 @@ class _Run:
             with self.catalogue.view(self.job.scope, direction.space.collection_id) as view:
                 against = sibling(view, direction.against.collection_id)
                 if place == 0:
-                    self.candidates.rebuild_words(against)
+                    self.candidates.merge_words(against, len(same_bytes))
                 plan = self._plan(view, against, direction, [files[0] for files in batch])
             found = self._matches(view, plan)
             done = [picture for files in batch for picture in files]

@@ -8,6 +8,7 @@ from deeptag.storage.tables.columns import (
     Key,
     Moment,
     PlainText,
+    index_of_some,
     own_id,
     owner,
     required,
@@ -59,6 +60,7 @@ images = Table(
     required("created_at", Moment),
     Index(None, "collection_id", "id", "restricted"),
     Index(None, "collection_id", "filename"),
+    index_of_some(sa.column("restricted", Boolean) == sa.true(), "collection_id", "id"),
     sa.UniqueConstraint("collection_id", "external_id"),
     sa.UniqueConstraint("collection_id", "source"),
 )
@@ -105,6 +107,7 @@ changes = Table(
     Column("number", BigInteger, primary_key=True),
     Column("image_id", Key, primary_key=True),
     Column("kind", Text, primary_key=True),
+    index_of_some(sa.column("kind") == "deleted", "collection_id", "image_id"),
     sqlite_with_rowid=False,
 )
 

@@ -48,6 +48,11 @@ def required(name: str, kind: Any) -> Column[Any]:
     return Column(name, kind, nullable=False)
 
 
+def index_of_some(rows: sa.ColumnElement[bool], *columns: str) -> sa.Index:
+    """A query can use it if it has the very same condition."""
+    return sa.Index(None, *columns, sqlite_where=rows, postgresql_where=rows)
+
+
 NUMBERED: list[Table] = []
 """The tables whose ids come from `new_ids`."""
 

@@ -6,6 +6,7 @@ from sqlalchemy import JSON, Boolean, Column, Index, Integer, LargeBinary, Table
 from deeptag.storage.tables.columns import (
     Key,
     Moment,
+    index_of_some,
     numbered,
     own_id,
     owner,
@@ -118,7 +119,17 @@ verdicts = Table(
     Column("reason", Text),
     required("by", Text),
     required("at", Moment),
+    index_of_some(sa.column("accepted", Boolean) == sa.false(), "run_id", "image_id"),
     sqlite_with_rowid=False,
+)
+
+# See `storage.tallies`.
+review_tallies = Table(
+    "review_tallies",
+    schema,
+    owner("run_id", "runs", primary_key=True),
+    Column("cluster", Integer, primary_key=True),
+    required("tally", JSON),
 )
 
 sample_labels = Table(
