@@ -28,6 +28,7 @@ from tests.processes import run_json
 NAME = "grown"
 PHOTOS = 300
 TOWNS = 1000
+YEARS = range(1880, 2020)
 MOST_SWEPT = 100_000
 """A larger collection gets no fingerprints, which would double its size."""
 _WORDS = 400
@@ -98,7 +99,7 @@ class _Grower:
 
     def _describe(self, edit, ids):
         """One image in twenty is restricted."""
-        years = self._chance.integers(1880, 2020, len(ids)).tolist()
+        years = self._chance.integers(YEARS.start, YEARS.stop, len(ids)).tolist()
         provinces = [f"Province {n}" for n in self._chance.integers(77, size=len(ids))]
         columns = {
             "id": ids,

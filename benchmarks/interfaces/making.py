@@ -3,21 +3,21 @@
 import random
 
 from benchmarks.interfaces.bench import LARGE
-from benchmarks.interfaces.growing import NAME, TOWNS
+from benchmarks.interfaces.growing import NAME, TOWNS, YEARS
 from deeptag.client import ClusteringRequest, Labels, TrainingRequest
 from deeptag.core.reviews import Verdicts
 from deeptag.core.studies import StudyRequest
 
 K = 10
+_EXAMPLES = 10_000
 
 
 def make_all(bench):
     client, known, finished = bench.client, bench.known, bench.finished
     clustering = ClusteringRequest(k=[K])
     study = StudyRequest(models=[client.collection(NAME).models[0].name], elbow_max_k=10)
-    training = TrainingRequest(
-        name="class", labels=Labels(facet="class"), filter={"metadata": {"year": {"lt": 1894}}}
-    )
+    early = {"metadata": {"year": {"lt": YEARS.start + len(YEARS) * _EXAMPLES / bench.watch.size}}}
+    training = TrainingRequest(name="class", labels=Labels(facet="class"), filter=early)
     bench.make("run_id", "cluster: K = 10", lambda: finished(client.cluster(NAME, clustering)).runs[0].id)
     bench.make("First", "record_verdicts: a pass over every image", lambda: _review(bench, "First"))
     bench.make("Second", "record_verdicts: a second pass", lambda: _review(bench, "Second"), LARGE)
@@ -31,7 +31,7 @@ def make_all(bench):
     bench.make("audit", "audit_tags", lambda: finished(client.audit_tags(NAME, "class")).doubtful, LARGE)
     bench.make(
         "classifier_id",
-        "train_classifier: on a tenth",
+        "train_classifier: on up to 10,000",
         lambda: finished(client.train(NAME, training)).classifier.id,
         LARGE,
     )
