@@ -16,7 +16,13 @@ def keys() -> None:
 
 @keys.command()
 @click.argument("holder")
-@click.option("--role", type=click.Choice(get_args(Role)), default="read", show_default=True)
+@click.option(
+    "--role",
+    type=click.Choice(get_args(Role)),
+    default="read",
+    show_default=True,
+    help="Each may do what the one before it may.",
+)
 @click.option(
     "--collection", "collections", multiple=True, help="Limit it to this collection; repeat for several."
 )

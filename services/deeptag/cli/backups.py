@@ -10,7 +10,7 @@ import click
 
 from deeptag.cli.following import follow
 from deeptag.cli.output import counted
-from deeptag.cli.session import Session, with_session
+from deeptag.cli.session import Session, with_existing_data, with_session
 from deeptag.core.errors import Conflict, InvalidInput, MissingBytes, NotFound
 from deeptag.core.maintenance import VerifyResult
 from deeptag.core.sources import DATA_MARKER, printable
@@ -28,7 +28,7 @@ _ABOUT = "A DeepTag backup. Restore it with `deeptag restore THIS-FOLDER --data 
 
 @click.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-@with_session
+@with_existing_data
 def backup(session: Session, folder: Path) -> None:
     """Copy the catalogue and every stored file into FOLDER, while the service goes on.
 
@@ -112,7 +112,7 @@ def restore(session: Session, folder: Path) -> None:
 
 @click.command()
 @click.argument("collections", nargs=-1)
-@with_session
+@with_existing_data
 def verify(session: Session, collections: tuple[str, ...]) -> None:
     """Read back all that is stored for COLLECTIONS, by default every one. Exits with 1 if any of it is damaged."""
     total = VerifyResult(checked=0, damaged=[], away=[])

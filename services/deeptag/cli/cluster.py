@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from deeptag.cli.following import follow
-from deeptag.cli.options import force_option, new_file, with_filter
+from deeptag.cli.options import force_option, new_file, seed_option, with_filter
 from deeptag.cli.output import counted, table
 from deeptag.cli.session import Session, with_session
 from deeptag.cli.unpacking import require_empty, unpack_into
@@ -51,7 +51,7 @@ k_option = click.option(
 @click.argument("collection")
 @k_option
 @click.option("--model", "models", multiple=True, help="A backbone of the collection; repeat for several.")
-@click.option("--seed", default=0, show_default=True)
+@seed_option
 @click.option("--normalise", is_flag=True, help="Scale each vector to length 1 first.")
 @click.option("--pca", type=int, metavar="N", help="Cluster in N principal components.")
 @click.option("--elbow", is_flag=True, help="Show the elbow curve even though -k is given.")

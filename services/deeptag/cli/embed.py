@@ -19,7 +19,13 @@ from deeptag.ingestion.folder_walk import FolderWalk, FoundFile
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
 @click.option("--model", help="The backbone. Default: dinov2-small.")
-@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), metavar="FILE.npz")
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.npz",
+    help="Where to write them.",
+)
 @precision_option
 @with_session
 def embed(

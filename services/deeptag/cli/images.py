@@ -58,11 +58,16 @@ def show(session: Session, collection: str, image_id: int) -> None:
 @image.command()
 @_one_image
 @click.option("--add-tag", "add_tags", multiple=True, metavar="PATH", help="Such as 'Architecture|Stupa'.")
-@click.option("--remove-tag", "remove_tags", multiple=True, metavar="PATH")
+@click.option("--remove-tag", "remove_tags", multiple=True, metavar="PATH", help="By its whole path.")
 @click.option("--facet", help="The facet of those tags.")
 @click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="Set metadata, as text.")
 @click.option("--unset", multiple=True, metavar="KEY", help="Remove metadata.")
 @click.option("--object", "objects", multiple=True, help="Replace the objects that it shows; '' for none.")
+@click.option(
+    "--restricted/--not-restricted",
+    default=None,
+    help="Hide it from keys that do not see restricted images, or stop that.",
+)
 @with_session
 def update(
     session: Session,
@@ -74,13 +79,15 @@ def update(
     settings: tuple[str, ...],
     unset: tuple[str, ...],
     objects: tuple[str, ...],
+    restricted: bool | None,
 ) -> None:
-    """Change an image's tags, metadata or objects."""
+    """Change an image's tags, metadata, objects or restriction."""
     change = ImageChange(
         add_tags=[TagSpec(path=path, facet=facet) for path in add_tags],
         remove_tags=[TagSpec(path=path, facet=facet) for path in remove_tags],
         metadata={**dict.fromkeys(unset), **dict(key_values(settings, "--set"))} or None,
         objects=[name for name in objects if name] if objects else None,
+        restricted=restricted,
     )
     updated = session.client.update_image(collection, image_id, change)
     session.output.result(updated, _described(updated))
@@ -119,7 +126,7 @@ def _size(item: Image) -> str:
 
 
 def _described(item: Image) -> Iterator[str]:
-    yield f"{item.filename} (id {item.id}, version {item.version}, {_size(item)})"
+    yield f"{item.filename} (id {item.id}, version {item.version}, {_size(item)}{', restricted' * item.restricted})"
     facts = [("source", item.source), ("external id", item.external_id), ("sha256", item.sha256)]
     facts += [("tag", f"{tag.path} ({tag.facet})" if tag.facet else tag.path) for tag in item.tags]
     facts += [("object", name) for name in item.objects]

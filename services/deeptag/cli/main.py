@@ -1,60 +1,78 @@
 """Each command's module is imported only when it runs, so that `--help` answers at once."""
 
 import atexit
+import difflib
 import gc
 import importlib
 import os
 
 import click
 
-# Name: module, summary. In the order in which a new user needs them.
-COMMANDS = {
-    "explore": ("explore", "Import a folder, cluster it, find its duplicates and serve it."),
-    "add": ("add", "Add images, folders or a .npz of vectors to a collection."),
-    "search": ("search", "Find the images most like a picture or a phrase."),
-    "cluster": ("cluster", "Group a collection with K-means."),
-    "duplicates": ("duplicates", "Find identical images, copies and other shots."),
-    "check": ("duplicates", "Tell whether a collection already holds a photograph."),
-    "decide": ("duplicates", "Record a decision about duplicates."),
-    "study": ("study", "Compare backbones and values of K on a selection."),
-    "review": ("review", "Record an expert's review of a run, and report on it."),
-    "suggest-names": ("search", "Suggest names for a run's clusters from the collection's tags."),
-    "suggestions": ("suggestions", "Find doubtful and missing tags; accept or dismiss them."),
-    "map": ("maps", "Lay a collection out in two dimensions."),
-    "train": ("train", "Train and evaluate a classifier."),
-    "compare": ("train", "Evaluate several recipes on the same folds."),
-    "deepcluster": ("train", "Learn a backbone from a collection without labels."),
-    "classify": ("classify", "Classify pictures."),
-    "classifiers": ("classifiers", "List, show, apply or delete classifiers."),
-    "sheet": ("sheet", "Join a spreadsheet's rows to images."),
-    "fetch": ("fetch", "Import from URLs, IIIF or Wikimedia Commons."),
-    "vocabulary": ("vocabulary", "Load a thesaurus; rename or merge tags."),
-    "export": ("export", "Write images, tags and decisions to a table, or keywords to files."),
-    "publish": ("publish", "Publish a selection as a IIIF manifest."),
-    "changes": ("changes", "List what changed in a collection."),
-    "webhooks": ("webhooks", "Tell another system about finished jobs and new duplicates."),
-    "rescans": ("rescans", "Import a folder or bucket again on a schedule."),
-    "serve": ("serve", "Serve the web app and the REST API."),
-    "images": ("images", "List a collection's images."),
-    "image": ("images", "Show, update, fetch or delete one image."),
-    "tags": ("images", "List a collection's tags."),
-    "retag": ("tagging", "Add or remove tags on many images, or undo that."),
-    "boxes": ("tagging", "List, draw or delete boxes on an image."),
-    "embed": ("embed", "Write the vectors of some images to a .npz file."),
-    "runs": ("cluster", "List, export, split or merge clustering runs."),
-    "collections": ("collections", "List, create, change or delete collections."),
-    "models": ("collections", "List or import backbones, or change a collection's."),
-    "jobs": ("jobs", "List, cancel or resume jobs."),
-    "keys": ("access", "Issue, list or revoke API keys."),
-    "audit": ("access", "Show who changed what."),
-    "backup": ("backups", "Copy everything into a folder."),
-    "restore": ("backups", "Restore a backup into a new data directory or cluster."),
-    "verify": ("backups", "Read back everything that is stored."),
-    "reclaim": ("backups", "Free the space of deleted images."),
-    "service": ("service", "Run one process of a cluster."),
-    "migrate": ("service", "Create or upgrade a cluster's database and bucket."),
-    "triton-repository": ("triton", "Write Triton's model repository."),
+# Under each heading of the help, name: module, summary.
+_SECTIONS = {
+    "Start": {
+        "explore": ("explore", "Start here: import a folder, and open it in the web app."),
+        "add": ("add", "Add images, folders or a .npz of vectors to a collection."),
+        "serve": ("serve", "Serve the web app and the REST API."),
+    },
+    "Search": {
+        "search": ("search", "Find the images most like a picture or a phrase."),
+        "duplicates": ("duplicates", "Find identical images, copies and other shots."),
+        "check": ("duplicates", "Tell whether a collection already holds a photograph."),
+        "decide": ("duplicates", "Record a decision about duplicates."),
+    },
+    "Cluster and review": {
+        "cluster": ("cluster", "Group a collection with K-means."),
+        "study": ("study", "Compare backbones and values of K on a selection."),
+        "runs": ("cluster", "List, export, split or merge clustering runs."),
+        "review": ("review", "Record an expert's review of a run, and report on it."),
+        "suggest-names": ("search", "Suggest names for a run's clusters from the collection's tags."),
+        "map": ("maps", "Lay a collection out in two dimensions."),
+    },
+    "Classify": {
+        "train": ("train", "Train and evaluate a classifier."),
+        "classify": ("classify", "Classify pictures."),
+        "classifiers": ("classifiers", "List, show, apply or delete classifiers."),
+        "compare": ("train", "Evaluate several recipes on the same folds."),
+        "deepcluster": ("train", "Learn a backbone from a collection without labels."),
+    },
+    "Images and tags": {
+        "collections": ("collections", "List, create, change or delete collections."),
+        "images": ("images", "List a collection's images."),
+        "image": ("images", "Show, update, fetch or delete one image."),
+        "tags": ("images", "List a collection's tags."),
+        "retag": ("tagging", "Add or remove tags on many images, or undo that."),
+        "boxes": ("tagging", "List, draw or delete boxes on an image."),
+        "suggestions": ("suggestions", "Find doubtful and missing tags; accept or dismiss them."),
+        "vocabulary": ("vocabulary", "Load a thesaurus; rename or merge tags."),
+    },
+    "Import and export": {
+        "sheet": ("sheet", "Join a spreadsheet's rows to images."),
+        "fetch": ("fetch", "Import from URLs, IIIF or Wikimedia Commons."),
+        "rescans": ("rescans", "Import a folder or bucket again on a schedule."),
+        "export": ("export", "Write images, tags and decisions to a table, or keywords to files."),
+        "embed": ("embed", "Write the vectors of some images to a .npz file."),
+        "publish": ("publish", "Publish a selection as a IIIF manifest."),
+        "changes": ("changes", "List what changed in a collection."),
+        "webhooks": ("webhooks", "Tell another system about finished jobs and new duplicates."),
+    },
+    "Administer": {
+        "models": ("collections", "List or import backbones, or change a collection's."),
+        "jobs": ("jobs", "List, cancel or resume jobs."),
+        "keys": ("access", "Issue, list or revoke API keys."),
+        "audit": ("access", "Show who changed what."),
+        "backup": ("backups", "Copy everything into a folder."),
+        "restore": ("backups", "Restore a backup into a new data directory or cluster."),
+        "verify": ("backups", "Read back everything that is stored."),
+        "reclaim": ("backups", "Free the space of deleted images."),
+    },
+    "Run on several machines": {
+        "service": ("service", "Run one process of a cluster."),
+        "migrate": ("service", "Create or upgrade a cluster's database and bucket."),
+        "triton-repository": ("triton", "Write Triton's model repository."),
+    },
 }
+COMMANDS = {name: entry for section in _SECTIONS.values() for name, entry in section.items()}
 
 
 class _LazyGroup(click.Group):
@@ -70,8 +88,19 @@ class _LazyGroup(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+        width = max(map(len, COMMANDS))
+        for heading, commands in _SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), summary) for name, (_, summary) in commands.items()])
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        # Click's own suggestion knows only commands that are loaded.
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            for meant in difflib.get_close_matches(args[0], COMMANDS, 1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {meant!r}?")
+        return super().resolve_command(ctx, args)
 
 
 @click.group(
@@ -79,9 +108,9 @@ class _LazyGroup(click.Group):
 )
 @click.version_option(package_name="deeptag")
 def deeptag() -> None:
-    """Search, de-duplicate and cluster photo collections.
+    """Search, de-duplicate, cluster and classify photo collections.
 
-    Every command works on a data directory (--data) or through a gateway (--url), and prints JSON with --json.
+    Commands work on a data directory (--data) or through a server (--url), and print JSON with --json.
     """
 
 

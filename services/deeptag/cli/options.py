@@ -20,6 +20,11 @@ precision_option = click.option(
 )
 
 
+seed_option = click.option(
+    "--seed", default=0, show_default=True, help="The same seed gives the same result."
+)
+
+
 force_option = click.option("--force", is_flag=True, help="Replace the file if it exists.")
 
 

@@ -44,6 +44,8 @@ class Output:
 
     def error(self, error: DeepTagError) -> None:
         self.note(f"Error: {error}")
+        for advice in getattr(error, "__notes__", ()):
+            self.note(advice)
         if not self._answered:
             self.result(
                 {"error": {"kind": error.kind, "detail": str(error).encode(errors="replace").decode()}}, ()

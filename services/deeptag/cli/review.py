@@ -131,8 +131,14 @@ def list_members(session: Session, run_id: int, cluster: int | None, **options: 
 @review.command("judge")
 @_run
 @click.option("--accept", multiple=True, type=int, metavar="ID", help="An image; repeat for several.")
-@click.option("--reject", multiple=True, type=int, metavar="ID")
-@click.option("--reason", type=click.Choice(get_args(Reason)), default="does_not_fit", show_default=True)
+@click.option("--reject", multiple=True, type=int, metavar="ID", help="Likewise.")
+@click.option(
+    "--reason",
+    type=click.Choice(get_args(Reason)),
+    default="does_not_fit",
+    show_default=True,
+    help="Of the rejections.",
+)
 @click.option("--clear", multiple=True, type=int, metavar="ID", help="Withdraw the verdict.")
 @click.option(
     "--accept-rest-of", type=int, metavar="CLUSTER", help="Accept its members that have no verdict yet."
@@ -173,7 +179,7 @@ def list_disagreements(session: Session, run_id: int) -> None:
 @_run
 @click.argument("cluster", type=int)
 @click.option("--name", help="'' removes it, as it does the description or an element.")
-@click.option("--description")
+@click.option("--description", help="What its images have in common.")
 @click.option("--element", "elements", multiple=True, metavar="KEY=VALUE", help="Such as view=close-up.")
 @with_session
 def describe(

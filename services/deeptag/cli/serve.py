@@ -3,7 +3,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,8 @@ def server_options(command: Command) -> Command:
 class Server:
     host: Host
     sign_in_link: str
+    shows_key: bool
+    """Whether that link may be printed."""
     lines: list[str]
     """What to tell whoever started it."""
 
@@ -62,7 +64,9 @@ def sleep_until_stopped() -> None:
 def serve(as_json: bool, **flags: Any) -> None:
     """Serve the web app and the REST API until Ctrl-C. Interrupted jobs go on."""
     output = Output(as_json)
-    with reporting_errors(output), started(settings_from(flags), output) as server:
+    with reporting_errors(output), started(settings := settings_from(flags), output) as server:
+        if isinstance(server, Host):
+            raise Conflict(f"{settings.data} is already being served, at {server.url}")
         server.serve_until_stopped(output)
 
 
@@ -71,38 +75,46 @@ def settings_from(flags: dict[str, Any]) -> Settings:
 
 
 @contextmanager
-def started(settings: Settings, output: Output) -> Iterator[Server]:
+def started(settings: Settings, output: Output) -> Iterator[Server | Host]:
+    """A new server, or else the one that already has the data directory."""
     from deeptag.hosting import hosted
 
     log_json_lines("serve", settings.log_level or "warning")
     directory = DataDirectory(settings.data)
-    with _as_host(directory, output):
+    with _entered(directory, output) as other, ExitStack() as running:
+        if other:
+            yield other
+            return
         key, is_new = (
             (settings.api_key.get_secret_value(), False) if settings.api_key else directory.admin_key()
         )
-        with hosted(settings, directory, key) as host:
-            # Uploads spool here: the system's temporary folder may be small, or held in memory.
-            tempfile.tempdir = str(settings.scratch)
-            link = f"{host.url}/#key={quote(key, safe='')}"
-            lines = [f"DeepTag is serving {settings.data} at {host.url}. Press Ctrl-C to stop."]
-            # A key that is already in use stays out of logs.
-            if is_new or (sys.stdout.isatty() and not settings.api_key):
-                lines.append(f"Sign in: {link}")
-            lines.append(
-                f"The administrator's key is in {'DEEPTAG_API_KEY' if settings.api_key else directory.key_file}."
-            )
-            yield Server(host, link, lines)
+        try:
+            host = running.enter_context(hosted(settings, directory, key))
+        except BaseException:
+            if is_new:
+                directory.key_file.unlink()  # Nobody was told of it, so the next start is still the first.
+            raise
+        # Uploads spool here: the system's temporary folder may be small, or held in memory.
+        tempfile.tempdir = str(settings.scratch)
+        # A key that is already in use stays out of logs.
+        shows_key = is_new or (sys.stdout.isatty() and not settings.api_key)
+        link = f"{host.url}/#key={quote(key, safe='')}"
+        lines = [
+            f"DeepTag is serving {settings.data} at {host.url}. Press Ctrl-C to stop.",
+            *[f"Sign in: {link}"] * shows_key,
+            f"The administrator's key is in {'DEEPTAG_API_KEY' if settings.api_key else directory.key_file}.",
+        ]
+        yield Server(host, link, shows_key, lines)
 
 
 @contextmanager
-def _as_host(directory: DataDirectory, output: Output) -> Iterator[None]:
+def _entered(directory: DataDirectory, output: Output) -> Iterator[Host | None]:
+    """Waits for a host that is only a command."""
     for attempt in itertools.count():
         with directory.enter() as other:
-            if other is None:
-                yield
+            if other is None or other.stays:
+                yield other
                 return
-            if other.stays:
-                raise Conflict(f"{directory.path} is already being served, at {other.url}")
         if attempt == 0:
             output.note(f"Waiting for another command that is using {directory.path}.")
         time.sleep(0.2)

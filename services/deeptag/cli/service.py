@@ -58,9 +58,13 @@ def migrate() -> None:
         log.info("the schema is current")
 
 
+def require_cluster_extra() -> None:
+    if not all(map(importlib.util.find_spec, ("procrastinate", "tritonclient"))):
+        raise InvalidInput("cluster mode needs its extra: pip install 'deeptag[cluster]'")
+
+
 def _started(process: Process) -> ClusterSettings:
-    if importlib.util.find_spec("procrastinate") is None:
-        raise InvalidInput('cluster mode needs its extra: pip install ".[cluster]"')
+    require_cluster_extra()
     settings = load_cluster_settings(process)
     log_json_lines(process, settings.log_level or "info")
     return settings

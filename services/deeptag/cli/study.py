@@ -6,7 +6,7 @@ import click
 
 from deeptag.cli.cluster import parse_ks
 from deeptag.cli.following import follow
-from deeptag.cli.options import new_file, with_filter
+from deeptag.cli.options import new_file, seed_option, with_filter
 from deeptag.cli.output import counted, table
 from deeptag.cli.review_output import comparison_lines, decimal, out_options, write_reports
 from deeptag.cli.session import Session, with_session
@@ -37,7 +37,7 @@ def study() -> None:
 @click.option(
     "-k", multiple=True, callback=parse_ks, metavar="K[,K...]", help="Numbers of clusters. Default: 3,4,10."
 )
-@click.option("--seed", default=0, show_default=True)
+@seed_option
 @click.option("--normalise", is_flag=True, help="Scale each vector to length 1 first.")
 @click.option(
     "--pca", type=int, metavar="N", help="Cluster in N principal components. Default: 200 for a dense layer."

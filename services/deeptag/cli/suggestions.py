@@ -37,7 +37,9 @@ def find(session: Session, collection: str, facet: str | None, model: str | None
     "--action", type=click.Choice(get_args(Action)), help="Only missing tags, or only doubtful ones."
 )
 @click.option("--source", help="Only those of `neighbours`, or of one classifier.")
-@click.option("--status", type=click.Choice(get_args(Status)), default="open", show_default=True)
+@click.option(
+    "--status", type=click.Choice(get_args(Status)), default="open", show_default=True, help="Which to list."
+)
 @click.option("--top", type=click.IntRange(1), metavar="N", help="Only the first N.")
 @with_session
 def list_suggestions(

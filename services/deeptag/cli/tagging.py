@@ -26,7 +26,7 @@ def report_retagging(session: Session, collection: str, done: Retagged) -> None:
 @click.option(
     "--add", multiple=True, metavar="PATH", help="Such as 'Architecture|Stupa'; repeat for several."
 )
-@click.option("--remove", multiple=True, metavar="PATH")
+@click.option("--remove", multiple=True, metavar="PATH", help="A tag to take off, by its whole path.")
 @facet_option
 @click.option("--all", "everything", is_flag=True, help="Every image, instead of a filter.")
 @click.option(

@@ -7,7 +7,7 @@ import click
 
 from deeptag.cli import classifier_reports as reports
 from deeptag.cli.following import follow
-from deeptag.cli.options import key_values, with_filter
+from deeptag.cli.options import key_values, seed_option, with_filter
 from deeptag.cli.output import counted
 from deeptag.cli.session import Command, Session, with_session
 from deeptag.core.classification_reports import ComparisonResult, DeepClusterResult, TrainingResult
@@ -26,7 +26,6 @@ _INPUT = click.Choice(["whole", "boxes"])
 _set_option = click.option(
     "--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change a PyTorch recipe, as in epochs=5."
 )
-_seed_option = click.option("--seed", default=0, show_default=True)
 _EXPERIMENT = (
     click.option("--facet", help="Each tag of this facet is a class."),
     click.option("--class", "tags", multiple=True, metavar="TAG", help="Or these tags are; repeat for each."),
@@ -52,7 +51,7 @@ _EXPERIMENT = (
     click.option("--group-field", metavar="KEY", help="Images that share a value of it stay in one fold."),
     click.option("--skip-duplicates-check", is_flag=True, help="Let copies and other shots cross folds."),
     click.option("--random", is_flag=True, help="Let objects and the boxes of one image cross folds too."),
-    _seed_option,
+    seed_option,
     _set_option,
 )
 
@@ -150,7 +149,7 @@ def compare(session: Session, collection: str, experiment: dict[str, Any], **arm
 @click.command()
 @click.argument("collection")
 @click.argument("name")
-@_seed_option
+@seed_option
 @_set_option
 @with_session
 @with_filter

@@ -7,6 +7,7 @@ import click
 
 from deeptag.backbones.registry import USUAL_BACKBONES, backbone_named
 from deeptag.cli.output import Output, table
+from deeptag.cli.service import require_cluster_extra
 from deeptag.cli.session import json_option, reporting_errors
 from deeptag.core.cluster_settings import load_cluster_settings
 from deeptag.core.errors import InvalidInput, WeightsUnavailable
@@ -47,6 +48,7 @@ def triton_repository(
     """
     output = Output(as_json)
     with reporting_errors(output):
+        require_cluster_extra()
         from deeptag.backbones.triton.repository import write_model
 
         if gpu and backend != "onnxruntime":

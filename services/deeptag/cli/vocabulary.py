@@ -63,7 +63,7 @@ def delete(session: Session, collection: str, name: str) -> None:
 @click.argument("text", required=False)
 @click.option("--under", metavar="TERM", help="Instead of TEXT: the concepts directly below this one.")
 @click.option("--language", help="Of the labels shown. Default: en.")
-@click.option("--limit", type=click.IntRange(min=1), default=20, show_default=True)
+@click.option("--limit", type=click.IntRange(min=1), default=20, show_default=True, help="How many concepts.")
 @with_session
 def find(
     session: Session, collection: str, text: str | None, under: str | None, language: str | None, limit: int
