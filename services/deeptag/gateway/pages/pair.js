@@ -11,7 +11,7 @@ const share = (box, image) => (box.width * box.height) / (image.width * image.he
 export function evidenceInWords({ score, mirrored, rotation, scale, a, b, box_a, box_b }) {
   const common = Math.min(share(box_a, a), share(box_b, b));
   const notes = [
-    `${percent(score)} sure`,
+    `score ${number(score, 2)}`,
     mirrored && "mirrored",
     Math.abs(rotation) >= 1 && `turned ${number(Math.abs(rotation))}° ${rotation > 0 ? "clockwise" : "anticlockwise"}`,
     Math.abs(scale - 1) > 0.02 && `at ${percent(scale)} of the size`,

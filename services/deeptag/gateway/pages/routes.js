@@ -35,8 +35,14 @@ export const TABS = [
     under: [
       { path: "vocabulary", label: "All tags" },
       { path: "queues", label: "Queues" },
-      { path: "label", label: "Label", role: "curate" },
+    ],
+  },
+  {
+    path: "classifiers",
+    label: "Classify",
+    under: [
       { path: "classifiers", label: "Classifiers" },
+      { path: "label", label: "Label", role: "curate" },
     ],
   },
   { path: "exchange", label: "Import & export" },
