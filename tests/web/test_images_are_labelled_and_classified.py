@@ -134,3 +134,30 @@ def test_a_key_that_only_reads_is_offered_no_edit(visit, client, collection):
         expect(edits).to_have_count(0)
         if path == "classifiers" or view == "doubts":
             reader.check_accessibility()
+
+
+def test_a_classifier_learns_from_an_uploaded_table(app, client, collection, load, tmp_path):
+    load(around(np.arange(30) % 3))
+    rows = "".join(f"v{number}.jpg;{KINDS[number % 3]}é;{number // 6}\n" for number in range(30))
+    (tmp_path / "labels.csv").write_text(f"File Name;Kind;Site\n{rows}", "windows-1252")
+    app.expect_refusals(422)
+    page = app.open(collection, "classifiers")
+    button(page, "Train a classifier").click()
+    page.get_by_label("Name", exact=True).fill("stupas")
+    page.get_by_label("Labels from").select_option("A spreadsheet")
+    page.get_by_label("Table", exact=True).set_input_files(tmp_path / "labels.csv")
+    page.get_by_label("Encoding").select_option("windows-1252")
+    button(page, "Train").click()
+    expect(page.get_by_role("alert")).to_contain_text(
+        "labels.csv: there is no column 'label'", ignore_case=True
+    )
+
+    page.get_by_label("Column of labels").fill("kind")
+    page.get_by_text("How it is tested").click()
+    page.get_by_label("Group by").fill("site")
+    button(page, "Train").click()
+    expect(page.get_by_text("from 30 examples in 5 groups")).to_be_visible()
+    (classifier,) = client.classifiers(collection)
+    assert {one.label for one in classifier.classes} == {f"{kind}é" for kind in KINDS}
+    button(page, "Train again").click()
+    expect(page.get_by_label("Labels from")).to_have_value("rows")

@@ -1,8 +1,9 @@
 // Where a classifier's labels come from, as a field of a form.
 
-import { Problem } from "../shared/api.js";
+import { Problem, multipart } from "../shared/api.js";
 import { chip, field, select } from "../shared/controls.js";
 import { fill, h } from "../shared/dom.js";
+import { encodingField } from "../shared/encodings.js";
 import { counted, tagPath } from "../shared/format.js";
 import { tagInput, tagsInUse } from "../shared/tag-input.js";
 import { runName } from "../workbench/words.js";
@@ -10,7 +11,7 @@ import { runName } from "../workbench/words.js";
 /** Commas are left alone, since labels hold them. */
 export const listed = (text) => text.split(/[;\n]/).map((one) => one.trim()).filter(Boolean);
 
-/** { element, chosen(values) }. It begins as `earlier`, the labels of a request. */
+/** { element, async chosen(values, split) }. It begins as `earlier`, the labels of a request. */
 export async function labelsField(page, earlier = {}, { withNames = false } = {}) {
   const [tags, runs] = await Promise.all([tagsInUse(page.collection), page.api.all("runs")]);
   const sources = {
@@ -18,9 +19,12 @@ export async function labelsField(page, earlier = {}, { withNames = false } = {}
     tags: tagsSource(page, earlier),
     ...(runs.length && { run: runSource(runs, earlier) }),
     folders: { title: "Folders", element: h("p.hint.beside", "The folder that each image was imported from is its class."), chosen: () => ({ folders: true }) },
+    rows: tableSource(page),
     ...(withNames && { names: namesSource(earlier) }),
   };
-  const first = Object.keys(sources).findLast((name) => earlier[name]) ?? (tags.some(({ facet }) => facet) ? "facet" : tags.length ? "tags" : "folders");
+  const likeliest = tags.some(({ facet }) => facet) ? "facet" : tags.length ? "tags" : "folders";
+  // A classifier does not keep the rows of its table.
+  const first = Object.keys(sources).findLast((name) => earlier[name]) ?? (Object.keys(earlier).length ? "rows" : likeliest);
   const [source, detail] = [select(Object.entries(sources).map(([name, { title }]) => [name, title]), { value: first, onchange: show }), h("div")];
   function show() {
     fill(detail, sources[source.value].element);
@@ -28,12 +32,8 @@ export async function labelsField(page, earlier = {}, { withNames = false } = {}
   show();
   const kept = () => source.value === first && { facet: earlier.facet, depth: earlier.depth, multi_label: earlier.multi_label };
   return {
-    element: h(
-      "div.field",
-      h("div.source", field("Labels from", source), detail),
-      h("span.hint", "For labels in a spreadsheet, ", h("a", { href: page.link("exchange") }, "import it"), " as tags first."),
-    ),
-    chosen: (values) => ({ ...kept(), ...sources[source.value].chosen(values) }),
+    element: h("div.source", field("Labels from", source), detail),
+    chosen: async (values, split) => ({ ...kept(), ...(await sources[source.value].chosen(values, split)) }),
   };
 }
 
@@ -68,6 +68,14 @@ function runSource(runs, earlier) {
   const options = runs.toReversed().map((run) => [run.id, `Run ${run.id}: ${runName(run)}`]);
   const element = field("Run", select(options, { name: "run", value: earlier.run }), "The images that reviewers accepted, under their clusters' labels.");
   return { title: "A reviewed run", element, chosen: ({ run }) => ({ run: Number(run) }) };
+}
+
+function tableSource(page) {
+  const file = field("Table", h("input", { type: "file", name: "table", required: true }), "CSV or XLSX, with a column filename, external_id or image_id.");
+  const column = field("Column of labels", h("input", { name: "label_column", placeholder: "label", dir: "auto", autocomplete: "off" }));
+  const chosen = ({ table, label_column, encoding }, { group_field, fold_field }) =>
+    page.api.post("label-tables", multipart({ file: table, label_column: label_column.trim() || null, encoding: encoding || null, fields: [group_field, fold_field] }));
+  return { title: "A spreadsheet", element: h("div.stack", file, h("div.columns", column, encodingField())), chosen };
 }
 
 function namesSource(earlier) {

@@ -29,7 +29,7 @@ function settingsOf({ settings }) {
   return Object.fromEntries(pairs);
 }
 
-/** What training and comparing share: { labels, selection, more, chosen(values) }. `earlier` is a version's request. */
+/** What training and comparing share: { labels, selection, more, async chosen(values) }. `earlier` is a version's request. */
 async function experimentFields(page, earlier, options) {
   const [labels, selection] = [await labelsField(page, earlier?.labels, options), selectionField(page)];
   const split = earlier?.split ?? { keep_together: Object.keys(BONDS), seed: 0 };
@@ -42,19 +42,22 @@ async function experimentFields(page, earlier, options) {
     h("summary.small", "How it is tested, and more settings"),
     h(
       "div.stack",
-      h("div.columns", field("Test", select([...ways], { name: "way", value: way })), field("Group by a metadata field", text("group_field", { value: split.group_field })), field("Seed", text("seed", { type: "number", min: 0, value: split.seed }))),
+      h("div.columns", field("Test", select([...ways], { name: "way", value: way })), field("Group by a field or column", text("group_field", { value: split.group_field })), field("Seed", text("seed", { type: "number", min: 0, value: split.seed }))),
       bonds,
       h("div.columns", field("Labels to leave out", text("leave_out", { value: earlier?.labels.leave_out.join("; "), placeholder: "other; unknown" }), "With semicolons between."), settingsField(earlier?.settings)),
       currentCaller().sees_restricted && checkbox("Learn from restricted images too, and hide the result from keys that cannot see them", { name: "with_restricted", checked: earlier?.with_restricted }),
     ),
   );
-  const chosen = (values) => ({
-    labels: { ...labels.chosen(values), leave_out: listed(values.leave_out) },
-    filter: selection.chosen(),
-    with_restricted: Boolean(values.with_restricted),
-    split: { ...JSON.parse(values.way), keep_together: ticked(bonds), group_field: values.group_field.trim() || null, seed: Number(values.seed) },
-    settings: settingsOf(values),
-  });
+  async function chosen(values) {
+    const split = { ...JSON.parse(values.way), keep_together: ticked(bonds), group_field: values.group_field.trim() || null, seed: Number(values.seed) };
+    return {
+      labels: { ...(await labels.chosen(values, split)), leave_out: listed(values.leave_out) },
+      filter: selection.chosen(),
+      with_restricted: Boolean(values.with_restricted),
+      split,
+      settings: settingsOf(values),
+    };
+  }
   return { labels: labels.element, selection: selection.element, more, chosen };
 }
 
@@ -82,8 +85,8 @@ export async function startTraining(page, collection, earlier) {
     fill(summary, `${one.summary}.`, needsPyTorch(one) && " It needs the train extra on the server, and can take hours without a GPU.");
     for (const part of [learning, experiment.selection, experiment.more]) part.hidden = source.value === "names";
   }
-  function submit(values) {
-    const { labels, ...rest } = experiment.chosen(values);
+  async function submit(values) {
+    const { labels, ...rest } = await experiment.chosen(values);
     const how = labels.names ? {} : { ...rest, recipe: values.recipe, input: values.input, model: (!backbone.hidden && values.model) || null };
     return page.api.post("classifiers", { name: values.name.trim(), labels, ...how });
   }
@@ -100,10 +103,10 @@ export async function startComparison(page, collection) {
     inputs: choices("Look at", INPUTS, ["whole"]),
   };
   groups.models.hidden = models.length < 2;
-  function submit(values) {
+  async function submit(values) {
     const [chosen, inputs] = [ticked(groups.recipes), ticked(groups.inputs)];
     if (!chosen.length || !inputs.length) throw new Problem("choose at least one recipe, and what it looks at");
-    return page.api.post("comparisons", { ...experiment.chosen(values), recipes: chosen, inputs, models: chosen.includes("linear") ? ticked(groups.models) : [] });
+    return page.api.post("comparisons", { ...(await experiment.chosen(values)), recipes: chosen, inputs, models: chosen.includes("linear") ? ticked(groups.models) : [] });
   }
   const body = h("div.stack.starting.training", experiment.labels, experiment.selection, Object.values(groups), experiment.more);
   return dialog({ title: "Compare recipes", body, submit, action: "Compare", wide: true });
