@@ -4,9 +4,9 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from deeptag.client import ClusteringRequest, NewKey
+from deeptag.client import ClusteringRequest, Derivation, NewKey, StudyRequest, StudyResult
 from deeptag.core.clustering import ClusteringResult
-from tests.photos import save_photo, save_photos
+from tests.photos import random_vectors, save_photo, save_photos
 
 NAME = "เจดีย์ <b>with tiers</b>"
 
@@ -204,3 +204,21 @@ def test_a_sample_is_labelled_and_reviewed_folders_come_back(app, client, collec
     expect(page.get_by_text("4 accepted, 1 rejected")).to_be_visible()
     app.check_accessibility()
     assert [one.filename for one in client.reviewed_members(run.id, outcome="rejected")] == ["china-001.jpg"]
+
+
+@pytest.mark.usefixtures("run")
+def test_a_study_shows_what_it_left_out_and_the_runs_derived_from_it(app, client, collection, load):
+    load(random_vectors(2))
+    job = client.start_study(collection, StudyRequest(models=["visual-words"], k=[2], elbow_max_k=3))
+    study = client.study(client.result(job, StudyResult).study_id)
+    last = study.runs[0]
+    for _ in range(2):
+        job = client.derive_run(last.id, Derivation(split={"cluster": 1 + last.sizes.index(max(last.sizes))}))
+        (last,) = client.result(job, ClusteringResult).runs
+    page = app.open(collection, f"studies/{study.id}")
+    expect(page.get_by_text("visual-words left out 2 images")).to_be_visible()
+    expect(page.get_by_role("link", name="split cluster")).to_have_count(2)
+    report = page.get_by_role("link", name="CSV")
+    assert "run=" not in report.get_attribute("href")
+    page.get_by_label("Compare these too").click()
+    expect(report).to_have_attribute("href", re.compile(f"run={last.parent_id}&run={last.id}"))

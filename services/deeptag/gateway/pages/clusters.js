@@ -8,7 +8,7 @@ import { go } from "./shared/links.js";
 import { empty } from "./shared/states.js";
 import { cover, progress, section, whenInSight } from "./workbench/parts.js";
 import { startClustering, startStudy } from "./workbench/starting.js";
-import { runName, selectionName, studyName } from "./workbench/words.js";
+import { derivation, runName, selectionName, studyName } from "./workbench/words.js";
 
 export const stylesheet = "workbench/workbench.css";
 
@@ -75,7 +75,7 @@ const card = (href, picture, title, lines, tally) =>
   );
 
 function runCard(page, run) {
-  const origin = run.parent_id ? `From run ${run.parent_id}: ${run.derivation}` : selectionName(run.settings.filter);
+  const origin = run.parent_id ? derivation(run) : selectionName(run.settings.filter);
   const lines = [`${origin} · ${counted(sum(run.sizes), "image")}`, `Run ${run.id} · ${moment(run.created_at)}`];
   return card(page.link(`runs/${run.id}`), cover(page, run), runName(run), lines, () => page.root.get(`runs/${run.id}/review`));
 }

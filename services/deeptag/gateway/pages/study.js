@@ -1,12 +1,12 @@
 // A study's solutions, compared.
 
-import { heading, table } from "./shared/controls.js";
+import { checkbox, heading, table } from "./shared/controls.js";
 import { h } from "./shared/dom.js";
 import { counted, moment, number, percent, sentence } from "./shared/format.js";
 import { chartOverK, rangeMark, seriesColour, swatch } from "./workbench/charts.js";
 import { allSent } from "./workbench/outbox.js";
 import { cover, download, progress, section, trail } from "./workbench/parts.js";
-import { UNKNOWN, rate, runName, selectionName, studyName } from "./workbench/words.js";
+import { UNKNOWN, derivation, rate, runName, selectionName, studyName } from "./workbench/words.js";
 
 export const stylesheet = ["workbench/workbench.css", "workbench/reports.css"];
 
@@ -14,9 +14,13 @@ const SIGNIFICANT = 0.05;
 
 export default async function studyPage(page) {
   await allSent();
-  const query = { study: page.params.study };
-  const comparison = await page.api.get("comparison", query);
-  const { study, solutions } = comparison;
+  const derivedIds = derivedFrom(Number(page.params.study), await page.api.all("runs"));
+  // On request only, since each further solution raises every corrected p.
+  const withDerived = page.query.has("derived");
+  const query = { study: page.params.study, run: withDerived ? derivedIds : [] };
+  const [comparison, derived] = await Promise.all([page.api.get("comparison", query), derivedIds.length > 0 && page.api.get("comparison", { run: derivedIds })]);
+  const study = comparison.study;
+  const solutions = comparison.solutions.filter(({ run }) => !run.parent_id);
   const models = [...new Set(solutions.map(({ run }) => run.model))];
   const view = { ...comparison, page, models, colour: (run) => seriesColour(models.indexOf(run.model)) };
   const actions = [download("HTML report", page.api.url("comparison/report.html", query)), download("CSV", page.api.url("comparison/export.csv", query), "quiet")];
@@ -26,34 +30,67 @@ export default async function studyPage(page) {
     "div.workbench.report",
     trail(["Clusters", page.link("clusters")]),
     heading(studyName(study), { about, actions }),
-    h("div.stack.loose", unavailable(study), gallery(view), curves(view), rejections(view), consistency(view), differences(view)),
+    h(
+      "div.stack.loose",
+      omissions(study),
+      gallery(view, solutions),
+      curves(view, solutions),
+      derived && derivedGallery(view, derived.solutions, withDerived),
+      rejections(view),
+      consistency(view),
+      differences(view),
+    ),
   );
 }
 
-const unavailable = (study) =>
-  study.unavailable.length > 0 &&
-  h("div.notice", study.unavailable.map(({ model, reason }) => h("p", h("strong", `${model} could not be run. `), sentence(reason))));
-
-function gallery({ page, models, solutions, colour }) {
-  const sizes = ({ clusters }) => h("span.sizes", clusters.map(({ size }) => h("span", { style: { flex: size }, title: counted(size, "image") })));
-  const card = (solution) => {
-    const { run, clusters } = solution;
-    const [smallest, largest] = [Math.min, Math.max].map((extreme) => number(extreme(...clusters.map(({ size }) => size))));
-    return h(
-      "a.cover-card",
-      { href: page.link(`runs/${run.id}`), style: { "--series": colour(run) } },
-      cover(page, run),
-      sizes(solution),
-      h("h3", runName(run)),
-      h("span.muted.small", `Clusters of ${smallest} to ${largest}`, run.silhouette !== null && ` · silhouette ${number(run.silhouette, 2)}`),
-      progress(solution),
-    );
-  };
-  const row = (model) => h("div.solutions", solutions.filter(({ run }) => run.model === model).map(card));
-  return section("Solutions", "Open one to review it. The strip under its pictures shows the sizes of its clusters.", models.map(row));
+/** Through any number of steps. `runs` are oldest first, so each comes after its parent. */
+function derivedFrom(studyId, runs) {
+  const family = new Set();
+  for (const run of runs) if (run.study_id === studyId || family.has(run.parent_id)) family.add(run.id);
+  return runs.filter((run) => run.parent_id && family.has(run.id)).map(({ id }) => id);
 }
 
-function curves({ study, models, solutions }) {
+// A derived run can have the backbone and K of another.
+const solutionName = (run) => (run.parent_id ? `${runName(run)} (run ${run.id})` : runName(run));
+
+function omissions({ unavailable, left_out }) {
+  const notes = [
+    ...unavailable.map(({ model, reason }) => h("p", h("strong", `${model} could not be run. `), sentence(reason))),
+    ...Object.entries(left_out).map(([model, count]) => h("p", h("strong", `${model} left out ${counted(count, "image")}`), " with no picture to embed.")),
+  ];
+  return notes.length > 0 && h("div.notice", notes);
+}
+
+function card({ page, colour }, solution) {
+  const { run, clusters } = solution;
+  const [smallest, largest] = [Math.min, Math.max].map((extreme) => number(extreme(...clusters.map(({ size }) => size))));
+  return h(
+    "a.cover-card",
+    { href: page.link(`runs/${run.id}`), style: { "--series": colour(run) } },
+    cover(page, run),
+    h("span.sizes", clusters.map(({ size }) => h("span", { style: { flex: size }, title: counted(size, "image") }))),
+    h("h3", solutionName(run)),
+    run.parent_id && h("span.muted.small", derivation(run)),
+    h("span.muted.small", `Clusters of ${smallest} to ${largest}`, run.silhouette !== null && ` · silhouette ${number(run.silhouette, 2)}`),
+    progress(solution),
+  );
+}
+
+function gallery(view, solutions) {
+  const row = (model) => h("div.solutions", solutions.filter(({ run }) => run.model === model).map((one) => card(view, one)));
+  return section("Solutions", "Open one to review it. The strip under its pictures shows the sizes of its clusters.", view.models.map(row));
+}
+
+function derivedGallery(view, solutions, checked) {
+  function onchange() {
+    view.page.setQuery({ derived: checked ? null : "yes" });
+    view.page.reload();
+  }
+  const choice = checkbox("Compare these too, below and in the reports", { checked, onchange });
+  return section("Derived runs", "Made from the solutions above by splitting, merging or moving.", h("div.solutions", solutions.map((one) => card(view, one))), choice);
+}
+
+function curves({ study, models }, solutions) {
   const costs = study.elbows.filter(({ points }) => points[0]?.inertia > 0).map(({ model, points, suggested_k }) => ({
     name: model,
     at: models.indexOf(model),
@@ -81,7 +118,7 @@ function spreads({ page, solutions, colour }, { label, spreadOf, format, whole, 
   const row = (solution) => {
     const [{ run }, spread] = [solution, spreadOf(solution)];
     return [
-      [swatch(colour(run)), h("a", { href: page.link(`runs/${run.id}/report`) }, runName(run)), run.id === best && h("span.badge.good", praise)],
+      [swatch(colour(run)), h("a", { href: page.link(`runs/${run.id}/report`) }, solutionName(run)), run.id === best && h("span.badge.good", praise)],
       ...Object.values(more).map((cell) => cell(solution)),
       ...["minimum", "maximum", "mean"].map((figure) => (spread ? format(spread[figure]) : UNKNOWN)),
       spread && rangeMark(spread, whole, colour(run)),
@@ -118,7 +155,7 @@ function consistency(view) {
 }
 
 function differences({ solutions, differences: pairs }) {
-  const name = (id) => runName(solutions.find(({ run }) => run.id === id).run);
+  const name = (id) => solutionName(solutions.find(({ run }) => run.id === id).run);
   const row = ({ a, b, difference, p_value: p }) => [name(a), name(b), number(difference, 2), p < 0.001 ? `< ${number(0.001, 3)}` : number(p, 3), p < SIGNIFICANT ? h("strong", "Yes") : "No"];
   const columns = ["More consistent", "Less consistent", "Difference", "p", `Significant at ${percent(SIGNIFICANT)}`];
   const about = "Between mean consistencies. Each p is two-sided, and corrected for the number of pairs by Holm's method.";

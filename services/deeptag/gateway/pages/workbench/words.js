@@ -10,6 +10,8 @@ export const UNKNOWN = "–";
 
 export const runName = (run) => `${run.model}, K = ${run.k}`;
 
+export const derivation = (run) => `From run ${run.parent_id}: ${run.derivation}`;
+
 export const studyName = (study) => study.request.name ?? `Study ${study.id}`;
 
 export const clusterName = (cluster) => cluster.name ?? `Cluster ${cluster.number}`;
