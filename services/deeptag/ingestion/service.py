@@ -24,10 +24,11 @@ from deeptag.core.settings import Settings
 from deeptag.core.sources import UPLOAD_SCHEME
 from deeptag.ingestion.backfill import BACKFILL, Backfiller, BackfillRequest
 from deeptag.ingestion.folder_import import IMPORT, IMPORT_PART, FolderImporter, ImportPart
+from deeptag.ingestion.head_start import LocalIndexes
 from deeptag.ingestion.import_sources import ImportSources, name_of
 from deeptag.ingestion.intake import IncomingFile, Intake
 from deeptag.ingestion.model_import import import_model
-from deeptag.ingestion.vector_load import LOAD_VECTORS, PrepareIndex, VectorLoader, VectorLoadRequest
+from deeptag.ingestion.vector_load import LOAD_VECTORS, VectorLoader, VectorLoadRequest
 from deeptag.ingestion.verify import VERIFY, VerifyRequest, verify
 from deeptag.jobs.dispatch import JobQueue
 from deeptag.jobs.embedding import FILE_FAULTS, FileEmbedder, naming
@@ -55,15 +56,13 @@ class IngestionService:
         self._intake = Intake(catalogue, blobs, embedder, jobs, search)
         self._sources = ImportSources(settings, blobs)
 
-    def handle_jobs(
-        self, runner: JobRunner, prepare_index: PrepareIndex | None, *, has_replicas: bool
-    ) -> None:
+    def handle_jobs(self, runner: JobRunner, indexes: LocalIndexes | None, *, has_replicas: bool) -> None:
         importer = FolderImporter(
             self._intake, self._sources, self._blobs, self._jobs if has_replicas else None
         )
         backfiller = Backfiller(self._blobs, self._embedder)
         loader = VectorLoader(
-            self._blobs, self._embedder, backfiller, self._sources, self._settings.scratch, prepare_index
+            self._blobs, self._embedder, backfiller, self._sources, self._settings.scratch, indexes
         )
         runner.handle(IMPORT, FolderImport, importer.run)
         runner.handle(IMPORT_PART, ImportPart, importer.run_part)

@@ -15,7 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deeptag.core import limits
+from deeptag.core.arrays import Vectors
 from deeptag.core.errors import InvalidInput, TooLarge, explained_error
+from deeptag.core.sources import base_name
 
 _TEXT_ARRAY_BYTES = 2 * 2**30
 _WIDEST_VECTOR = 16_384
@@ -28,6 +30,10 @@ class VectorFile:
     model: str | None
     revision: str | None
     precision: str | None
+
+    def rows(self, chosen: list[int] | slice) -> Vectors:
+        with np.errstate(over="ignore"):
+            return np.asarray(self.vectors[chosen], np.float32)
 
 
 @contextmanager
@@ -58,7 +64,7 @@ def _read(archive: zipfile.ZipFile, unpacked: Path) -> VectorFile:
         raise TooLarge(
             f"a file holds at most {limits.VECTOR_FILE_ROWS:,} vectors of {_WIDEST_VECTOR:,} numbers"
         )
-    filenames = _texts(archive, "filenames")
+    filenames = list(map(base_name, _texts(archive, "filenames")))
     if len(filenames) != shape[0]:
         raise InvalidInput(f"it has {len(filenames)} filenames but {shape[0]} vectors")
     with archive.open("vectors.npy") as packed, unpacked.open("wb") as file:

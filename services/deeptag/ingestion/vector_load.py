@@ -1,9 +1,8 @@
 """The job that loads precomputed vectors into a collection."""
 
 import itertools
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +14,9 @@ from deeptag.core.errors import InvalidInput
 from deeptag.core.fields import Record
 from deeptag.core.geometry import unit, usable
 from deeptag.core.ingestion import Failure, ImportResult
-from deeptag.core.sources import BUCKET_SCHEME, base_name, path_from
+from deeptag.core.sources import BUCKET_SCHEME, path_from
 from deeptag.ingestion.backfill import Backfiller, BackfillRequest
+from deeptag.ingestion.head_start import HeadStart, LocalIndexes
 from deeptag.ingestion.import_sources import ImportSources
 from deeptag.ingestion.vector_file import VectorFile, open_vector_file
 from deeptag.jobs.embedding import FileEmbedder, naming
@@ -40,8 +40,6 @@ _REASONS = {
 # Other writers wait for about a quarter of a second.
 _NUMBERS_A_COMMIT = 4_000_000
 
-PrepareIndex = Callable[[View, Space], Future[None] | None]
-
 
 class VectorLoadRequest(Record):
     filename: str
@@ -59,10 +57,10 @@ class VectorLoader:
         backfiller: Backfiller,
         sources: ImportSources,
         scratch: Path,
-        prepare_index: PrepareIndex | None = None,
+        indexes: LocalIndexes | None = None,
     ) -> None:
-        """With `prepare_index`, where the index is in this process, a load ends when searches are fast."""
-        self._prepare_index = prepare_index
+        """With `indexes`, a load ends when searches are fast."""
+        self._indexes = indexes
         self._blobs = blobs
         self._embedder = embedder
         self._backfiller = backfiller
@@ -83,14 +81,26 @@ class VectorLoader:
             _check_fits(file, model)
             with job.edit() as edit:
                 space = spaces.ensure(edit, model, ready=False)
-            result = _load(job, file, space)
+            result = self._load(job, file, space)
         if not space.ready:
             self._backfiller.run(job, BackfillRequest(model=model.name))
         with job.view() as view:
-            training = self._prepare_index(view, space) if self._prepare_index else None
+            training = self._indexes.prepare(view, space) if self._indexes else None
         if training:
             job.wait_for(training)
         return result
+
+    def _load(self, job: RunningJob, file: VectorFile, space: Space) -> ImportResult:
+        job.result_so_far, job.total = ImportResult(added=0, unchanged=0, failed=[]), len(file.filenames)
+        with job.view() as view:
+            plan = _plan(view, space, file)
+            all_new = bool(np.all(plan == _NEW))
+            ahead = HeadStart(self._indexes, view, space, file) if self._indexes and all_new else None
+        with closing(ahead) if ahead else nullcontext():
+            _follow(plan, job, file, space, job.result_so_far)
+            if ahead:
+                ahead.collect(job, job.result_so_far.added)
+        return job.result_so_far
 
     def _file(self, job: RunningJob, request: VectorLoadRequest) -> AbstractContextManager[Path]:
         if request.path is None:
@@ -114,16 +124,11 @@ def _check_fits(file: VectorFile, model: ModelInfo) -> None:
         )
 
 
-def _load(job: RunningJob, file: VectorFile, space: Space) -> ImportResult:
-    result = job.result_so_far = ImportResult(added=0, unchanged=0, failed=[])
-    names = [base_name(name) for name in file.filenames]
-    job.total = len(names)
-    with job.view() as view:
-        plan = _plan(view, space, names, file)
-    step = _NUMBERS_A_COMMIT // space.dimension
+def _follow(plan: Ids, job: RunningJob, file: VectorFile, space: Space, result: ImportResult) -> None:
+    names, step = file.filenames, _NUMBERS_A_COMMIT // space.dimension
     for start in range(0, len(names), step):
         rows = slice(start, start + step)
-        block = _rows(file, rows)
+        block = file.rows(rows)
         owners = np.where(usable(block), plan[rows], _UNUSABLE)
         result.unchanged += int(np.count_nonzero(owners == _UNCHANGED))
         result.failed += [
@@ -135,7 +140,6 @@ def _load(job: RunningJob, file: VectorFile, space: Space) -> ImportResult:
         result.added += added
         metrics.IMAGES.labels("added").inc(added)
         job.advance(len(block))
-    return result
 
 
 def _store(
@@ -152,9 +156,12 @@ def _store(
     return added
 
 
-def _plan(view: View, space: Space, names: list[str], file: VectorFile) -> Ids:
+def _plan(view: View, space: Space, file: VectorFile) -> Ids:
     """Match rows to stored images by name. No stored vector is overwritten, since a name is weak evidence."""
+    names = file.filenames
     plan = np.full(len(names), _NEW, np.int64)
+    if not images.current_pictures(view, limit=1):
+        return plan
     known = images.ids_by_filename(view, dict.fromkeys(names))
     rows_named: dict[str, list[int]] = {name: [] for name in known}
     for row, name in enumerate(names):
@@ -171,7 +178,7 @@ def _plan(view: View, space: Space, names: list[str], file: VectorFile) -> Ids:
         for name, ids in namesakes.items():
             rows = rows_named[name]
             present = _already_present(
-                _rows(file, rows), [stored[image_id] for image_id in ids if image_id in stored]
+                file.rows(rows), [stored[image_id] for image_id in ids if image_id in stored]
             )
             left = [row for row, is_present in zip(rows, present, strict=True) if not is_present]
             lacking = [image_id for image_id in ids if image_id not in stored]
@@ -189,8 +196,3 @@ def _already_present(rows: Vectors, stored: list[Vectors]) -> Iterator[bool]:
         if present:
             unclaimed[cosines.argmax()] = 0
         yield present
-
-
-def _rows(file: VectorFile, rows: list[int] | slice) -> Vectors:
-    with np.errstate(over="ignore"):
-        return np.asarray(file.vectors[rows], np.float32)

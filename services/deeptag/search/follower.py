@@ -1,6 +1,7 @@
 """Keeps one space's index in step with the catalogue, of which it is only a cache."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import fasteners
@@ -44,7 +45,7 @@ class Follower:
             if self._index is None and (snapshot := self._snapshots.load(self.space)):
                 self._index, self.change = snapshot
             if self._index is None:
-                self._index, self.change = self._built(view), view.last_change
+                self._index, self.change = self._built(vectors.for_index(view, self.space)), view.last_change
             elif self.change < view.last_change:
                 self._replay(self._index, view, self.change)
                 self.change = view.last_change
@@ -67,6 +68,10 @@ class Follower:
             elif self._index.large.improve(self._checkpoint):
                 self._unsaved += len(self._index)
 
+    def build_ahead(self, coming: Iterable[vectors.Block]) -> Callable[[int], None]:
+        """Long work too. Returns what puts the index to use, given the change that left the space just so."""
+        return partial(self._switch_to, self._trained(self._built(coming)))
+
     def save_if_worth_it(self) -> None:
         with self._lock.read_lock():
             index, change, saved = self._index, self.change, self._unsaved
@@ -78,21 +83,27 @@ class Follower:
 
     def _start_afresh(self) -> None:
         with self._catalogue.view(ADMINISTRATOR, self.space.collection_id) as first:
-            index = self._built(first)
+            index = self._built(vectors.for_index(first, self.space))
+        self._switch_to(self._trained(index), first.last_change)
+
+    def _trained(self, index: "VectorIndex") -> "VectorIndex":
         if index.large is not None:
             index.large.improve(self._checkpoint)
+        return index
+
+    def _switch_to(self, index: "VectorIndex", change: int) -> None:
         # A view that begins under the lock has every change that a waiting search may count on.
-        with self._lock.write_lock(), self._catalogue.view(ADMINISTRATOR, first.id) as view:
-            self._replay(index, view, first.last_change)
+        with self._lock.write_lock(), self._catalogue.view(ADMINISTRATOR, self.space.collection_id) as view:
+            self._replay(index, view, change)
             self._index, self.change = index, view.last_change
             self._unsaved += _VECTORS_WORTH_A_SNAPSHOT
 
-    def _built(self, view: View) -> "VectorIndex":
+    def _built(self, blocks: Iterable[vectors.Block]) -> "VectorIndex":
         # FAISS is imported on first use, since most commands never search.
         from deeptag.search.index import VectorIndex
 
         index = VectorIndex.empty(self.space.dimension, self._snapshots.scratch)
-        self._add(index, view, None)
+        self._add(index, blocks)
         return index
 
     def _replay(self, index: "VectorIndex", view: View, since: int) -> None:
@@ -101,10 +112,10 @@ class Follower:
         before = len(index)
         index.remove(changed)
         self._unsaved += before - len(index)
-        self._add(index, view, changed)
+        self._add(index, vectors.for_index(view, self.space, changed))
 
-    def _add(self, index: "VectorIndex", view: View, image_ids: Sequence[int] | None) -> None:
-        for block in vectors.for_index(view, self.space, image_ids):
+    def _add(self, index: "VectorIndex", blocks: Iterable[vectors.Block]) -> None:
+        for block in blocks:
             index.add(block.image_ids, block.vectors)
             self._unsaved += len(block.image_ids)
             self._checkpoint()

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -54,6 +54,17 @@ class Indexes:
         with self._lock:
             self._checkpoint()
             return self._trainer.submit(self._improve, follower)
+
+    def build_ahead(
+        self, view: View, space: Space, count: int, coming: Iterable[vectors.Block]
+    ) -> Future[Callable[[int], None]] | None:
+        """For the first vectors of a space, if they are many. See `Follower.build_ahead`."""
+        if count <= EXACT_VECTORS or vectors.has_more_than(view, space, 0):
+            return None
+        follower = self._followers.get(space.id) or self._follow(view, space)
+        with self._lock:
+            self._checkpoint()
+            return self._trainer.submit(follower.build_ahead, coming)
 
     def tend(self) -> None:
         """Call every few seconds. Prepares and saves the large indexes of collections that have come to rest."""

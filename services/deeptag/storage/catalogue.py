@@ -69,7 +69,9 @@ class View:
 class Edit(View):
     """A view that may write."""
 
-    noted: set[tuple[int, ChangeKind]] = field(default_factory=set)
+    noted: set[int] = field(default_factory=set)
+    """The images that it has changed."""
+    _noted_as: dict[ChangeKind, set[int]] = field(default_factory=dict)
 
     @cached_property
     def change(self) -> int:
@@ -84,10 +86,11 @@ class Edit(View):
         return self.change
 
     def note(self, kind: ChangeKind, image_ids: Iterable[int]) -> None:
-        fresh = {(image_id, kind) for image_id in image_ids} - self.noted
-        self.noted |= fresh
-        if fresh:
-            columns = {"image_id": sorted(image_id for image_id, _ in fresh)}
+        alike = self._noted_as.setdefault(kind, set())
+        if fresh := set(image_ids) - alike:
+            alike |= fresh
+            self.noted |= fresh
+            columns = {"image_id": sorted(fresh)}
             insert_columns(
                 self.connection, changes, columns, collection_id=self.id, number=self.change, kind=kind
             )
@@ -110,7 +113,7 @@ class Catalogue:
             yield edit
             # A reader's edit only fills a cache.
             if role != "read":
-                audit.record(connection, scope, edit.name, (image_id for image_id, _ in edit.noted))
+                audit.record(connection, scope, edit.name, edit.noted)
 
     def check(self) -> None:
         with self.database.read() as connection:

@@ -1,11 +1,11 @@
 """Queries that every search makes, run on the driver's own cursor, which takes a third of the time."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
+from pydantic_core import from_json, to_json
 from sqlalchemy.ext.compiler import compiles
 
 from deeptag.storage.statements import driver_cursor
@@ -27,7 +27,7 @@ def _compile_listed(element: listed, compiler: Any, **options: Any) -> str:
 
 
 def as_list(numbers: list[int]) -> str:
-    return json.dumps(numbers)
+    return to_json(numbers).decode()
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,15 @@ class Prepared:
         converters = [
             (name, convert)
             for name, column in columns.items()
-            if (convert := column.type.dialect_impl(dialect).result_processor(dialect, None))
+            if (convert := _converter(column.type, dialect))
         ]
         made = _Compiled(
             statement.string, statement.positiontup, statement.params, columns.keys(), converters
         )
         return self._compiled.setdefault(dialect.name, made)
+
+
+def _converter(kind: sa.types.TypeEngine[Any], dialect: sa.Dialect) -> Callable[[Any], Any] | None:
+    if isinstance(kind, sa.JSON) and dialect.name == "sqlite":
+        return lambda text: text and from_json(text)  # Several times quicker than SQLAlchemy's.
+    return kind.dialect_impl(dialect).result_processor(dialect, None)

@@ -17,7 +17,7 @@ from deeptag.storage.tables import counters
 Item = TypeVar("Item")
 
 _ROWS_WORTH_BULK = 100
-_ROWS_A_STATEMENT = 250
+_VALUES_A_STATEMENT = 4000
 
 
 class json_list(sa.FunctionElement[Any]):
@@ -67,21 +67,25 @@ def insert_columns(
     if not (count := len(next(iter(columns.values())))):
         return
     values = [_for_driver(connection, table.c[name], column) for name, column in columns.items()]
-    values += [_for_driver(connection, table.c[name], [value]) * count for name, value in constants.items()]
+    common = [_for_driver(connection, table.c[name], [value])[0] for name, value in constants.items()]
     quote = connection.dialect.identifier_preparer.quote
     target = f"{quote(table.name)} ({', '.join(map(quote, [*columns, *constants]))})"
-    rows = zip(*values, strict=True)
     if connection.dialect.name == "postgresql":
-        _copy(connection, target, rows)
+        _copy(connection, target, zip(*values, *([value] * count for value in common), strict=True))
         return
     # Many rows a statement, since each statement waits anew for Python's lock while searches run.
-    marks = f"({', '.join('?' * len(values))})"
-    for batch in batches(rows, _ROWS_A_STATEMENT):
-        statement = f"INSERT INTO {target} VALUES {', '.join([marks] * len(batch))}"
-        connection.exec_driver_sql(statement, tuple(itertools.chain.from_iterable(batch)))
+    start, marks = f"INSERT INTO {target} SELECT *{', ?' * len(common)}", f"({', '.join('?' * len(values))})"
+    with driver_cursor(connection) as cursor:
+        for batch in batches(zip(*values, strict=True), _VALUES_A_STATEMENT // len(values)):
+            statement = f"{start} FROM (VALUES {', '.join([marks] * len(batch))})"
+            cursor.execute(statement, [*common, *itertools.chain.from_iterable(batch)])
 
 
 def _for_driver(connection: sa.Connection, column: sa.Column[Any], values: Sequence[Any]) -> list[Any]:
+    if isinstance(column.type, sa.LargeBinary):
+        return list(
+            values
+        )  # Drivers take bytes as they are, and wrapping each keeps the garbage collector busy.
     convert = column.type.dialect_impl(connection.dialect).bind_processor(connection.dialect)
     return list(map(convert, values) if convert else values)
 

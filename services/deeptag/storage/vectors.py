@@ -16,7 +16,7 @@ from deeptag.storage.catalogue import Edit, View, for_each_scope
 from deeptag.storage.images import StoredPicture
 from deeptag.storage.spaces import Space
 from deeptag.storage.statements import batches, insert_columns
-from deeptag.storage.tables import collections, images, spaces, vectors
+from deeptag.storage.tables import changes, collections, images, spaces, vectors
 
 STORED_AS = "<f4"
 _COLUMNS = (vectors.c.image_id, vectors.c.version, vectors.c.data)
@@ -45,7 +45,7 @@ def add(
     columns: dict[str, list[Any]] = {
         "image_id": [image_id for image_id, _ in pictures],
         "version": [version for _, version in pictures],
-        "data": [vector.astype(STORED_AS, copy=False).tobytes() for vector in values],
+        "data": [vector.tobytes() for vector in np.asarray(values, STORED_AS)],
     }
     insert_columns(edit.connection, vectors, columns, space_id=space_id, precision=precision)
     edit.note("embedded", (image_id for image_id, _ in pictures))
@@ -81,6 +81,17 @@ def has_more_than(view: View, space: Space, count: int) -> bool:
     """Restricted images too. It takes no longer for a million."""
     query = sa.select(vectors.c.image_id).where(vectors.c.space_id == space.id).offset(count).limit(1)
     return view.connection.scalar(query) is not None
+
+
+def all_that_changed(view: View, since: int, image_ids: range) -> bool:
+    """Given that so many images got vectors since then: whether it was those, and no other came or went."""
+    image_id = changes.c.image_id
+    query = sa.select(sa.func.count(), sa.func.min(image_id), sa.func.max(image_id) + 1).where(
+        changes.c.collection_id == view.id,
+        changes.c.number > since,
+        changes.c.kind.in_(["embedded", "deleted"]),
+    )
+    return tuple(view.connection.execute(query).one()) == (len(image_ids), image_ids.start, image_ids.stop)
 
 
 def last_changes(connection: sa.Connection) -> dict[int, int]:

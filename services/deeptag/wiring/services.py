@@ -62,8 +62,7 @@ class Services:
     def ingestion(self, recipe: EmbedderRecipe, search: Search, *, has_replicas: bool) -> IngestionService:
         embedder = self.embedder(self.pool(niceness=BACKGROUND_NICENESS), recipe)
         service = IngestionService(self.settings, self.catalogue, self.blobs, embedder, self.jobs, search)
-        prepare_index = None if has_replicas else self.indexes.prepare
-        service.handle_jobs(self.runner, prepare_index, has_replicas=has_replicas)
+        service.handle_jobs(self.runner, None if has_replicas else self.indexes, has_replicas=has_replicas)
         intake = Intake(self.catalogue, self.blobs, embedder, self.jobs, search)
         sources = ImportSources(self.settings, self.blobs)
         tools = Tools(
