@@ -21,7 +21,7 @@ from deeptag.storage import tables, tags
 from deeptag.storage.statements import batches
 from tests.processes import server
 
-FILE_ROWS = 200_000
+FILE_ROWS = 500_000
 
 
 def one_in(many, rows):

@@ -52,6 +52,7 @@ def answering(
         )
     config = uvicorn.Config(
         create_app(backend, keys, for_one_command=not drain),
+        loop="auto" if drain else "asyncio",  # uvloop repays its import only in a server.
         ws="none",
         lifespan="off",
         log_config=None,
@@ -73,7 +74,11 @@ def answering(
             server.should_exit = True
             await serving
 
-    thread = threading.Thread(target=asyncio.run, args=[serve()], name="gateway", daemon=True)
+    def run() -> None:
+        with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
+            runner.run(serve())
+
+    thread = threading.Thread(target=run, name="gateway", daemon=True)
     thread.start()
     try:
         while not server.started:

@@ -46,8 +46,8 @@ class Connection:
             base = httpx.URL(url)
         except httpx.InvalidURL as error:
             raise InvalidInput(f"{url} is not a URL: {error}") from None
+        self._base = str(base.copy_with(query=None, fragment=None)).rstrip("/")
         self._http = httpx.Client(
-            base_url=base,
             headers={b"Authorization": f"Bearer {key.strip()}".encode()},
             timeout=httpx.Timeout(timeout, connect=10),
             # A proxy from the environment must not be handed a key that is meant for this machine.
@@ -103,20 +103,23 @@ class Connection:
             file.writelines(response.iter_bytes())
 
     @contextmanager
-    def _response(self, method: str, path: str, **request: Any) -> Iterator[httpx.Response]:
+    def _response(
+        self, method: str, path: str, params: Any = None, **request: Any
+    ) -> Iterator[httpx.Response]:
         try:
-            with self._http.stream(method, path, **request) as response:
+            # Given a relative path or empty parameters, httpx would parse the address three times.
+            with self._http.stream(method, self._base + path, params=params or None, **request) as response:
                 if not response.is_success:
                     raise _error_in(response)
                 yield response
         except httpx.RequestError as error:
-            raise Unavailable(f"no answer from {self._http.base_url}: {error}") from error
+            raise Unavailable(f"no answer from {self._base}: {error}") from error
 
     def _parsed(self, answer: type[Answer], content: bytes) -> Answer:
         try:
             return answer.model_validate_json(content)
         except ValidationError as error:
-            raise DeepTagError(f"{self._http.base_url} did not answer as a DeepTag gateway does") from error
+            raise DeepTagError(f"{self._base} did not answer as a DeepTag gateway does") from error
 
 
 def _error_in(response: httpx.Response) -> DeepTagError:

@@ -36,7 +36,7 @@ class SearchCalls(Calls):
             query = {
                 "image_id": image_id,
                 "text": text,
-                "vector": None if vector is None else [float(number) for number in vector],
+                "vector": None if vector is None else list(map(float, vector)),
             }
             return self._connection.call(Hits, "POST", in_collection(collection, "search"), query | options)
         if image_id is not None or vector is not None or text is not None:

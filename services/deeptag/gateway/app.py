@@ -7,7 +7,7 @@ from fastapi import FastAPI
 from deeptag.core.scope import Scope
 from deeptag.gateway import api_docs
 from deeptag.gateway.backend import Backend
-from deeptag.gateway.gate import Gate
+from deeptag.gateway.gate import API_PREFIX, Gate
 from deeptag.gateway.keys import Keyring
 from deeptag.gateway.problems import Problem, answer_errors_with_problems
 from deeptag.gateway.route_modules import RouteModules
@@ -23,6 +23,11 @@ class _Api(FastAPI):
         document = super().openapi()
         # Error responses name it by reference, because their media type differs from their route's.
         document["components"]["schemas"]["Problem"] = Problem.model_json_schema()
+        # The gate checks the key, so no route knows of it.
+        document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        for path, operations in document["paths"].items():
+            for operation in operations.values() if path.startswith(API_PREFIX) else ():
+                operation["security"] = [{"key": []}]
         return document
 
 

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
-from fastapi.security import HTTPBearer
 
 from deeptag.core import limits
 from deeptag.core.scope import Scope
@@ -15,16 +14,12 @@ from deeptag.gateway.gate import API_PREFIX
 from deeptag.gateway.problems import documented
 from deeptag.gateway.strict_route import StrictRoute
 
-# The gate checks the key; this puts it in the OpenAPI document.
-_BEARER = HTTPBearer(auto_error=False, scheme_name="key")
-
 
 def router_for(tag: str) -> APIRouter:
     return APIRouter(
         prefix=API_PREFIX,
         tags=[tag],
         route_class=StrictRoute,
-        dependencies=[Depends(_BEARER)],
         responses=documented(400, 401, 403, 404, 409, 413, 422, 424, 429, 503),
         generate_unique_id_function=lambda route: route.name,
     )

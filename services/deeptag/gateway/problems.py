@@ -71,8 +71,6 @@ def _refusal(faults: Sequence[Any]) -> DeepTagError:
     first = faults[0]
     if first["loc"][0] == "path":
         return NotFound(f"there is nothing at that address: {explained([first], skip=1)}")
-    if first["type"] == "json_invalid":
-        return InvalidInput(f"the body is not JSON: {first['ctx']['error']} at character {first['loc'][1]}")
     if first["loc"] == ("body",) and first["type"] in ("missing", "model_attributes_type"):
         return InvalidInput("the body must be a JSON object, sent with 'Content-Type: application/json'")
     return InvalidInput(explained(faults, skip=1))

@@ -1,5 +1,6 @@
 """Routes that refuse a body past its limit, and input that they would otherwise drop without a word."""
 
+import codecs
 from collections import Counter
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
 from typing import Any, get_args, get_origin
@@ -8,6 +9,7 @@ from fastapi import Request, Response, params
 from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 from pydantic import ByteSize
+from pydantic_core import from_json
 from starlette.datastructures import FormData
 from starlette.types import Message
 
@@ -62,6 +64,13 @@ class _LimitedRequest(Request):
         self._limit = limit
         self._received = 0
         self._check_size(int(request.headers.get("content-length", 0)))
+
+    async def json(self) -> Any:
+        """The standard library takes ten times as long over a vector."""
+        try:
+            return from_json((await self.body()).removeprefix(codecs.BOM_UTF8))
+        except ValueError as error:
+            raise InvalidInput(f"the body is not JSON: {error}") from None
 
     async def form(self, **options: Any) -> FormData:  # type: ignore[override]
         """A form's field may also come in the query, and one `file` will do for `files`."""

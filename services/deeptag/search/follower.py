@@ -88,7 +88,7 @@ class Follower:
 
     def _trained(self, index: "VectorIndex") -> "VectorIndex":
         if index.large is not None:
-            index.large.improve(self._checkpoint)
+            index.large.improve(self._checkpoint, in_company=True)
         return index
 
     def _switch_to(self, index: "VectorIndex", change: int) -> None:

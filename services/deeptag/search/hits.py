@@ -24,7 +24,7 @@ def ranked_hits(
     filtered = wanted is not _EVERYTHING and not wanted.keeps_everything
     matching = indexes.matches.known(view, wanted) if filtered or not view.scope.sees_restricted else None
     # Most filters keep enough of the nearest images, which spares listing all that match.
-    fetch = _GUESS * page if filtered and matching is None else page + 1
+    fetch = _GUESS * page if filtered and matching is None else page
     seen: set[int] = set()
     kept = 0
     while True:

@@ -26,6 +26,7 @@ from deeptag.search.hits import one_per_object, ranked_hits
 from deeptag.search.indexes import Indexes
 from deeptag.search.query_pictures import QueryPictures
 from deeptag.search.reranking import Reranker
+from deeptag.search.turns import Turns
 from deeptag.storage import images, spaces, tables, vectors
 from deeptag.storage.catalogue import Catalogue, View, sibling
 from deeptag.storage.spaces import Space
@@ -45,6 +46,7 @@ class SearchService:
         self._pictures = pictures
         self._verifier = verifier
         self._jobs = jobs
+        self._turns = Turns()
         self._candidates = Candidates(indexes)
         self._checker = check.Checker(self._candidates, verifier)
         self._reranker = Reranker(indexes, self._candidates, verifier)
@@ -53,7 +55,7 @@ class SearchService:
         runner.handle(SWEEP, SweepRequest, partial(sweep, self._catalogue, self._candidates, background))
 
     def search(self, scope: Scope, name: str, query: SearchQuery) -> Hits:
-        with self._catalogue.view(scope, name) as view:
+        with self._turns.taken(), self._catalogue.view(scope, name) as view:
             if query.text is not None:
                 space = spaces.text_space(view, query.model)
                 return self._hits(
@@ -141,7 +143,9 @@ class SearchService:
         options: SearchOptions,
         itself: int | None = None,
     ) -> Hits:
-        hits = ranked_hits(self._indexes, view, space, vector, options.filter, options.k)
+        hits = ranked_hits(
+            self._indexes, view, space, vector, options.filter, options.k + (itself is not None)
+        )
         if options.verify and preview:
             hits = self._reranker.reranked(view, space, vector, preview, options.filter, hits)
         hits = (hit for hit in hits if hit.id != itself)

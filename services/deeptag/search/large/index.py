@@ -1,6 +1,7 @@
 """A large index answers from the moment that it has the rows, and faster once they are sorted into cells."""
 
-import os
+import math
+import time
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
@@ -24,6 +25,8 @@ _CHANGE_TO_MEASURE = 0.1
 # Later rows that lie this much farther from their centres show that the collection has drifted.
 _DRIFT = 1.15
 _SELECTIONS_KEPT = 16
+_QUIET_SECONDS = 10
+_CORES = faiss.omp_get_max_threads()
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,7 @@ class LargeIndex:
         self._rows = rows
         self._tuned = tuned
         self._selections: _Selections | None = None
+        self._searched_at = -math.inf
 
     @classmethod
     def empty(cls, dimension: int, scratch: Path) -> "LargeIndex":
@@ -99,6 +103,7 @@ class LargeIndex:
 
     def search(self, queries: Vectors, k: int, among: Ids | None) -> tuple[Vectors, Ids]:
         """For unit queries."""
+        self._searched_at = time.monotonic()
         tuned, rows = self._tuned, self._rows
         if tuned is None or tuned.effort is None:
             members = np.flatnonzero(rows.alive) if among is None else rows.of(among)
@@ -128,11 +133,18 @@ class LargeIndex:
             or _needs_measuring(tuned, rows)
         )
 
-    def improve(self, checkpoint: Checkpoint) -> bool:
-        """Searches and writes go on meanwhile. True if it found new centres."""
+    def improve(self, stop_check: Checkpoint, *, in_company: bool = False) -> bool:
+        """Searches and writes go on meanwhile. True if it found new centres.
+
+        It takes half the cores when it is `in_company` of other work or is being searched, and otherwise all.
+        """
         tuned, rows = self._tuned, self._rows
-        # The setting is this thread's own, and leaves cores for searches.
-        faiss.omp_set_num_threads(max((os.cpu_count() or 1) // 2, 1))
+
+        def checkpoint() -> None:
+            stop_check()
+            shares = in_company or time.monotonic() < self._searched_at + _QUIET_SECONDS
+            faiss.omp_set_num_threads(max(_CORES // 2, 1) if shares else _CORES)  # For this thread.
+
         if tuned and len(rows) < _GROWTH_TO_RETRAIN * tuned.partition.trained_on:
             partition = tuned.partition.extended(rows, checkpoint)
             self._tuned = _Tuned(partition, tuned.effort, tuned.measured_at)
