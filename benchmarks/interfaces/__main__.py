@@ -68,7 +68,7 @@ def _time_all(bench, restores, deletes):
             "deeptag restore", lambda: run_json("restore", backup, "--data", bench.scratch / "restored")
         )
     if deletes:
-        watch.once("delete_collection", lambda: bench.client.delete_collection(NAME), LARGE)
+        edits.time_deletions(bench)
 
 
 def _made_whole(folder, make):

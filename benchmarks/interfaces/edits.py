@@ -1,11 +1,13 @@
 """The calls that change something, through the Python client."""
 
 import itertools
+from functools import partial
 
 from benchmarks.interfaces.bench import LARGE, fresh
 from benchmarks.interfaces.growing import MOST_SWEPT, NAME, PHOTOS
 from deeptag.client import Box, CollectionChange, ImageChange, QueueRequest
 from deeptag.core.clustering import Derivation, Split
+from deeptag.core.ingestion import OfferedFile
 from deeptag.core.reviews import FolderReview, NotesChange, Verdicts
 
 
@@ -13,10 +15,14 @@ def time_single_edits(bench):
     client, repeated, run = bench.client, bench.watch.repeated, bench.known["run_id"]
     photos, added = iter(bench.spare_photos), []
     sampled = next(client.sample(run)).id
+    offered = [OfferedFile(source=f"{number}.jpg", stamp="1") for number in range(100)]
+    box = Box(1, 1, 8, 8)
+    region = client.add_region(NAME, 3, box).id
     calls = {
         "update_image": lambda: client.update_image(NAME, 3, ImageChange(add_tags=[fresh("Tag")])),
         "retag_images: 100": lambda: client.retag(NAME, {"ids": list(range(4, 104))}, add=[fresh("Tag")]),
-        "add_region": lambda: client.add_region(NAME, 3, Box(1, 1, 8, 8), ["Detail"]),
+        "add_region": lambda: client.add_region(NAME, 3, box, ["Detail"]),
+        "replace_region": lambda: client.replace_region(NAME, 3, region, box, [fresh("Tag")]),
         "record_verdicts: one": lambda: client.record_verdicts(run, Verdicts(reviewer="First", reject=[3])),
         "describe_cluster": lambda: client.describe_cluster(run, 1, NotesChange(name=fresh("Name"))),
         "label_sample": lambda: client.label_sample(run, {sampled: fresh("Label")}),
@@ -26,10 +32,16 @@ def time_single_edits(bench):
         "purge_earlier_originals": lambda: client.purge_earlier_originals(NAME, 3),
         "search: by a stored image": lambda: client.search(NAME, image_id=3),
         "search_by_upload": lambda: client.search(NAME, file=bench.spare_photos[-1]),
+        "find_known_sources: 100": lambda: client.known_sources(NAME, offered),
         "upload_image": lambda: added.append(client.upload(NAME, next(photos)).id),
     }
     for name, call in calls.items():
         repeated(name, call)
+    bench.watch.once("delete_region", lambda: client.delete_region(NAME, 3, region))
+    if batch := bench.watch.once(
+        "upload_images: 10", lambda: client.upload_batch(NAME, bench.spare_photos[10:20])
+    ):
+        added += [image.id for image in batch.items]
     _duplicates(bench)
     _classifying(bench)
     if added:
@@ -96,6 +108,17 @@ def time_bulk_edits(bench):
     once("Client.images: all", lambda: sum(1 for _ in client.images(NAME)), LARGE)
     bench.job("verify_collection", lambda: client.verify(NAME), LARGE)
     once("reclaim_space", client.reclaim)
+
+
+def time_deletions(bench):
+    client, known, once = bench.client, bench.known, bench.watch.once
+    once(
+        "withdraw_publication", partial(client.withdraw_publication, NAME, next(client.publications(NAME)).id)
+    )
+    once("delete_vocabulary", lambda: client.delete_vocabulary(NAME, known["vocabulary"]))
+    once("delete_map", lambda: client.delete_map(known["map_id"]), LARGE)
+    once("delete_classifier", lambda: client.delete_classifier(known["classifier_id"]), LARGE)
+    once("delete_collection", lambda: client.delete_collection(NAME), LARGE)
 
 
 def _sheet(bench):

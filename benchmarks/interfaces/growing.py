@@ -64,7 +64,8 @@ class _Grower:
         self._chance = np.random.default_rng(0)
         self._space = spaces.ready_space(edit, None)
         self._photos = images.current_pictures(edit, limit=PHOTOS)
-        self._real = unit(np.concatenate([block.vectors for block in vectors.for_index(edit, self._space)]))
+        real = np.concatenate([block.vectors for block in vectors.for_index(edit, self._space)])
+        self._real, self._length = unit(real), np.linalg.norm(real, axis=1).mean()
         self._grown = Grown(self._real, queries=0)
         classes = dict(edit.connection.execute(sa.select(*tables.image_tags.primary_key)).all())
         self._classes = np.array([classes[photo.image_id] for photo in self._photos])
@@ -73,7 +74,7 @@ class _Grower:
 
     def add(self, edit, start, count, swept):
         ids = np.array(new_ids(edit.connection, tables.images, count))
-        made = self._grown.piece(start, count)
+        made = self._length * self._grown.piece(start, count)
         nearest = (made @ self._real.T).argmax(axis=1)
         photos = [self._photos[row] for row in nearest]
         digests = [hashlib.sha256(b"%d" % image_id).hexdigest() for image_id in ids]

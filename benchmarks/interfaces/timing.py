@@ -11,6 +11,10 @@ import psutil
 
 _REPEATS = 3
 _INTERACTIVE_SECONDS = 0.1
+_ROUTES_OF_COMMANDS = {
+    "deeptag backup": ("download_catalogue", "download_blob"),
+    "deeptag restore": ("restore_blob", "restore_catalogue"),
+}
 
 
 class TooSlow(BaseException):
@@ -68,7 +72,8 @@ class Stopwatch:
             yield f"| {name} | {' | '.join(cells.get(size, '') for size in sizes)} |"
 
     def untimed(self, routes):
-        return sorted(set(routes) - {name.partition(":")[0] for name in self._rows})
+        timed = {name.partition(":")[0] for name in self._rows}
+        return sorted(set(routes) - timed.union(*(_ROUTES_OF_COMMANDS.get(name, ()) for name in timed)))
 
     def _timed(self, name, call):
         try:

@@ -58,6 +58,13 @@ class View:
         ours = images.alias()
         return sa.select(ours.c.id).where(ours.c.collection_id == self.id, ours.c.restricted == sa.true())
 
+    @property
+    def deleted(self) -> sa.Select[int]:
+        """The ids of the images that it once had."""
+        # Written out, or a prepared statement could not use the index of deletions.
+        is_deletion = changes.c.kind == sa.literal("deleted", literal_execute=True)
+        return sa.select(changes.c.image_id).where(changes.c.collection_id == self.id, is_deletion)
+
     def changed_since(self, change: int, *kinds: ChangeKind) -> list[int]:
         query = sa.select(changes.c.image_id).where(
             changes.c.collection_id == self.id, changes.c.number > change, changes.c.kind.in_(kinds)

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import sqlalchemy as sa
 
 from deeptag.core import limits
@@ -15,7 +14,7 @@ from deeptag.core.filters import Filter
 from deeptag.core.images import Image, Picture
 from deeptag.storage import filtering, tags
 from deeptag.storage.catalogue import View, for_each_scope
-from deeptag.storage.number_lists import gathered, numbers_in
+from deeptag.storage.number_lists import fetched
 from deeptag.storage.prepared import Prepared, as_list, listed
 from deeptag.storage.statements import batches, cursor_numbers, json_list, page_of
 from deeptag.storage.tables import deleted_sources, image_objects, images, pictures
@@ -123,8 +122,8 @@ def ids_after(view: View, wanted: Filter | None, after: int, count: int) -> list
     """Ascending. Common matches are found soonest by trying the next images, and rare ones from the indexes."""
 
     def first(most: int, *conditions: sa.ColumnElement[bool]) -> list[int]:
-        listed = sa.select(images.c.id).where(*conditions).order_by(images.c.id).limit(most).subquery()
-        return np.sort(numbers_in(view.connection.scalar(sa.select(gathered(listed.c.id))))).tolist()  # type: ignore[no-any-return]
+        query = sa.select(images.c.id).where(*conditions).order_by(images.c.id).limit(most)
+        return list(fetched(view.connection, query).tolist())
 
     later, found = images.c.id > after, []
     if wanted and not wanted.keeps_everything and count <= limits.PAGE_SIZE + 1:
@@ -145,8 +144,7 @@ def matching_ids(view: View, wanted: Filter | None) -> list[int]:
 
 def ids_where(view: View, condition: sa.ColumnElement[bool]) -> Ids:
     """Ascending."""
-    query = sa.select(gathered(images.c.id)).where(view.visible, condition)
-    return np.sort(numbers_in(view.connection.scalar(query)))
+    return fetched(view.connection, sa.select(images.c.id).where(view.visible, condition))
 
 
 def all_pictures(view: View, *conditions: sa.ColumnElement[bool]) -> list[StoredPicture]:

@@ -8,8 +8,9 @@ from deeptag.core.arrays import Ids
 from deeptag.core.fields import Page
 from deeptag.core.filters import Filter
 from deeptag.core.maps import Map, MapPoints
-from deeptag.storage import classifiers, images, runs
+from deeptag.storage import classifiers, runs
 from deeptag.storage.catalogue import Edit, View
+from deeptag.storage.number_lists import fetched
 from deeptag.storage.statements import cursor_numbers, new_ids, now, page_of
 from deeptag.storage.tables.workbench import maps
 
@@ -43,7 +44,8 @@ def page(view: View, cursor: str | None, limit: int) -> Page[Map]:
 def with_points(view: View, map_id: int, run_id: int | None) -> MapPoints:
     row = view.connection.execute(maps.select().where(maps.c.id == map_id)).one()
     points = np.frombuffer(row.points, _POINT)
-    points = points[np.isin(points["id"], images.ids_where(view, sa.true()))]
+    for unseen in [view.deleted] if view.scope.sees_restricted else [view.deleted, view.restricted]:
+        points = points[~np.isin(points["id"], fetched(view.connection, unseen))]
     ids, clusters = points["id"].tolist(), None
     if run_id is not None:
         clusters = runs.cluster_numbers(view, runs.get(view, run_id), points["id"]).tolist()

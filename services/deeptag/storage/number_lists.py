@@ -6,10 +6,7 @@ import sqlalchemy as sa
 from deeptag.core.arrays import Ids
 
 
-def gathered(number: sa.ColumnElement[int]) -> sa.ColumnElement[str]:
-    """An aggregate, in no particular order."""
-    return sa.func.aggregate_strings(sa.cast(number, sa.Text), ",")
-
-
-def numbers_in(text: str | None) -> Ids:
-    return np.fromstring(text or "", np.int64, sep=",")
+def fetched(connection: sa.Connection, query: sa.Select[int]) -> Ids:
+    """Ascending."""
+    joined = sa.func.aggregate_strings(sa.cast(query.subquery().c[0], sa.Text), ",")
+    return np.sort(np.fromstring(connection.scalar(sa.select(joined)) or "", np.int64, sep=","))

@@ -68,7 +68,9 @@ def members(
     else:
         query = query.where(place[0] == cluster, place[1] > after[1])
     if outcome is not None:
-        query = query.where(*_leads_to(view, run_id, by, outcome), its_outcome == outcome)
+        if not (clusters := _clusters_with(view, run_id, by, outcome)):
+            return Page(items=[])
+        query = query.where(run_members.c.cluster.in_(clusters), _has_outcome(run_id, by, outcome))
     found = list(view.connection.execute(query.order_by(None).order_by(*place).limit(limit + 1)))
     rows = page_of(found, limit, lambda row: f"{row.cluster}-{row.place}")
     return Page(items=[_reviewed(row) for row in rows.items], next_cursor=rows.next_cursor)
@@ -95,25 +97,26 @@ def every_judgement(view: View, run_id: int) -> sa.Result[*tuple[Any, ...]]:
     return view.connection.execute(query.order_by(given.c.reviewer, given.c.round))
 
 
-def _leads_to(view: View, run_id: int, by: Pass | None, outcome: Outcome) -> Iterator[sa.ColumnElement[bool]]:
-    """Cheap conditions that spare most members the working out of their outcome."""
+def _clusters_with(view: View, run_id: int, by: Pass | None, outcome: Outcome) -> list[int]:
+    """So that no others are looked through. It counts the members that the caller may not see."""
     judged = list(counts(tallies.of_all(view, run_id), by))
+    if outcome != "unreviewed":
+        return sorted({cluster for cluster, its, _, _ in judged if its == outcome})
+    waiting = Counter(runs.sizes_now(view, runs.get(replace(view, scope=view.scope.seeing_all()), run_id)))
+    for cluster, _, _, count in judged:
+        waiting[cluster] -= count
+    return sorted(+waiting)
+
+
+def _has_outcome(run_id: int, by: Pass | None, outcome: Outcome) -> sa.ColumnElement[bool]:
+    judged = sa.exists().where(of_pass(run_id, by), verdicts.c.image_id == run_members.c.image_id)
     if outcome == "unreviewed":
-        waiting = Counter(
-            runs.sizes_now(view, runs.get(replace(view, scope=view.scope.seeing_all()), run_id))
-        )
-        for cluster, _, _, count in judged:
-            waiting[cluster] -= count
-        yield run_members.c.cluster.in_(sorted(+waiting))
-        yield ~sa.exists().where(of_pass(run_id, by), verdicts.c.image_id == run_members.c.image_id)
-        return
-    yield run_members.c.cluster.in_(sorted({cluster for cluster, its, _, _ in judged if its == outcome}))
-    if outcome != "accepted":
-        rejections = sa.select(verdicts.c.image_id).where(
-            of_pass(run_id, by), verdicts.c.accepted == sa.false()
-        )
-        # The sum keeps the members in their order, so that the query can stop once its page is full.
-        yield (run_members.c.image_id + 0).in_(rejections)
+        return ~judged
+    if outcome == "accepted":
+        return of_member(OUTCOME, run_id, by) == outcome
+    # Rejections are few and have an index, so most members are spared the working out of their outcome.
+    doubted = judged.where(verdicts.c.accepted == sa.false())
+    return sa.case((doubted, of_member(OUTCOME, run_id, by))) == outcome
 
 
 def _reasons(way: Way) -> dict[tuple[str, int], Reason | None]:

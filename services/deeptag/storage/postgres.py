@@ -23,6 +23,10 @@ _CONNECTION_DEFAULTS = {
 }
 
 
+# The queries are short and go by indexes that are in memory. Compiling one, or sharing it out, takes longer.
+_PLANNING = b"SET jit = off; SET max_parallel_workers_per_gather = 0; SET random_page_cost = 1.1"
+
+
 def connection_string(settings: ClusterSettings) -> str:
     password = (
         {"password": settings.database_password.get_secret_value()} if settings.database_password else {}
@@ -41,7 +45,7 @@ class PostgresDatabase:
         def engine(isolation_level: str, size: int) -> sa.Engine:
             made = sa.create_engine(
                 "postgresql+psycopg://",
-                creator=lambda: psycopg.connect(conninfo),
+                creator=lambda: _connected(conninfo),
                 isolation_level=isolation_level,
                 pool_size=size,
                 max_overflow=12,
@@ -87,6 +91,13 @@ class PostgresDatabase:
     def close(self) -> None:
         for engine in (self._readers, self._writers, self._lockers):
             engine.dispose()
+
+
+def _connected(conninfo: str) -> psycopg.Connection[Any]:
+    connection = psycopg.connect(conninfo, autocommit=True)
+    connection.execute(_PLANNING)
+    connection.autocommit = False
+    return connection
 
 
 def _refuse_if_closed(connection: psycopg.Connection[Any], *_: object) -> None:

@@ -92,9 +92,14 @@ def _forget_what_no_picture_has(database: Database) -> None:
     def unknown(column: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
         return ~sa.exists().where(pictures.c.sha256 == column)
 
+    for column in (matches.c.sha256_a, matches.c.sha256_b, fingerprints.c.sha256):
+        # Looked for first, so that writers do not wait while every row is read.
+        with database.read() as connection:
+            orphans = connection.scalars(sa.select(column).where(unknown(column))).all()
+        for batch in batches(orphans):
+            with database.write() as connection:
+                connection.execute(column.table.delete().where(column.in_(batch), unknown(column)))
     with database.write() as connection:
-        connection.execute(matches.delete().where(unknown(matches.c.sha256_a) | unknown(matches.c.sha256_b)))
-        connection.execute(fingerprints.delete().where(unknown(fingerprints.c.sha256)))
         connection.execute(condemned.delete().where(condemned.c.deleted_at < now() - _REMEMBER_DELETIONS))
 
 

@@ -1,7 +1,10 @@
 """Clustering runs, which never change once they are stored."""
 
+import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,12 +15,12 @@ from deeptag.core.arrays import Ids
 from deeptag.core.clustering import Cluster, Member, Run, RunSettings, RunWithClusters
 from deeptag.core.errors import InvalidInput, NotFound
 from deeptag.core.fields import Page
-from deeptag.storage import classifiers
+from deeptag.storage import classifiers, planning
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.images import STORED_PICTURE, StoredPicture
-from deeptag.storage.number_lists import gathered, numbers_in
+from deeptag.storage.number_lists import fetched
 from deeptag.storage.statements import among, cursor_numbers, insert_columns, new_ids, now, page_of
-from deeptag.storage.tables import changes, image_tags, images, pictures, run_members, runs
+from deeptag.storage.tables import images, pictures, run_members, runs
 
 _ORDER = (run_members.c.cluster, run_members.c.rank)
 _MEMBERS = run_members.join(images, images.c.id == run_members.c.image_id)
@@ -96,6 +99,7 @@ def add(edit: Edit, job_id: int, new: NewRun, **lineage: int | str | None) -> Ru
         {name: values.tolist() for name, values in columns.items()},
         run_id=run_id,
     )
+    planning.tell(edit.connection, run_members, len(places))
     return get(edit, run_id)
 
 
@@ -119,11 +123,19 @@ def listed(view: View, condition: sa.ColumnElement[bool], limit: int | None = No
     query = runs.select().where(runs.c.collection_id == view.id, condition).order_by(runs.c.id).limit(limit)
     found = {row.id: Run(**row._mapping, collection=view.name) for row in view.connection.execute(query)}
     if found and not view.scope.sees_restricted:
+        state = hashlib.sha256(fetched(view.connection, view.restricted).data).digest()
         for run in found.values():
             run.settings.filter = classifiers.as_seen(view, run.settings.filter)
-        for run_id, cluster, count in _places(view, found, view.restricted):
-            found[run_id].sizes[cluster - 1] -= count
+            if not (hidden := _hidden_sizes(run.id, run.created_at, state)):
+                hidden[:] = _sizes_among(view, run, view.restricted)
+            run.sizes = [size - unseen for size, unseen in zip(run.sizes, hidden, strict=True)]
     return list(found.values())
+
+
+@lru_cache(maxsize=1024)
+def _hidden_sizes(run_id: int, created_at: datetime, restricted: bytes) -> list[int]:
+    """For the caller to fill. They hold for as long as the same images are restricted."""
+    return []
 
 
 def require_clusters(run: Run, *numbers: int | None) -> None:
@@ -134,52 +146,32 @@ def require_clusters(run: Run, *numbers: int | None) -> None:
 
 def sizes_now(view: View, run: Run) -> dict[int, int]:
     """By cluster: the members that still exist. Counting those that are gone is much the quicker way."""
-    # Written out, or a prepared statement could not use the index of deletions.
-    is_deletion = changes.c.kind == sa.literal("deleted", literal_execute=True)
-    deleted = sa.select(changes.c.image_id).where(changes.c.collection_id == view.id, is_deletion)
-    gone = {cluster: count for _, cluster, count in _places(view, [run.id], deleted)}
-    return {cluster: size - gone.get(cluster, 0) for cluster, size in enumerate(run.sizes, 1)}
+    sizes = zip(run.sizes, _sizes_among(view, run, view.deleted), strict=True)
+    return {cluster: size - gone for cluster, (size, gone) in enumerate(sizes, 1)}
 
 
-def _places(view: View, run_ids: Iterable[int], image_ids: sa.Select[int]) -> Iterable[tuple[int, int, int]]:
-    """Each cluster of those runs that holds some of those images, after its run and before their number."""
-    place = (run_members.c.run_id, run_members.c.cluster)
-    query = sa.select(*place, sa.func.count()).where(
-        run_members.c.run_id.in_(run_ids), run_members.c.image_id.in_(image_ids)
+def _sizes_among(view: View, run: Run, image_ids: sa.Select[int]) -> list[int]:
+    query = sa.select(run_members.c.cluster).where(
+        run_members.c.run_id == run.id, run_members.c.image_id.in_(image_ids)
     )
-    return view.connection.execute(query.group_by(*place)).tuples()
+    return list(np.bincount(fetched(view.connection, query), minlength=run.k + 1)[1:].tolist())
 
 
 def cluster_numbers(view: View, run: Run, image_ids: Ids) -> Ids:
     """For each of these ids, its cluster or 0."""
-    members, clusters = np.divmod(_with_their_clusters(view, run, run_members.c.image_id), run.k + 1)
+    members, clusters = np.divmod(with_their_clusters(view, run, run_members.c.image_id), run.k + 1)
     _, asked, held = np.intersect1d(image_ids, members, assume_unique=True, return_indices=True)
     found = np.zeros_like(image_ids)
     found[asked] = clusters[held]
     return found
 
 
-def tag_counts(view: View, run: Run) -> tuple[Ids, Ids, Ids]:
-    """In columns, by rising tag id: a tag, a cluster, and how many of its visible members have that tag."""
-    tagged = image_tags.c.image_id == run_members.c.image_id
-    pairs, counts = np.unique(
-        _with_their_clusters(view, run, image_tags.c.tag_id, tagged), return_counts=True
-    )
-    if not view.scope.sees_restricted:
-        hidden = run_members.c.image_id.in_(view.restricted)
-        unseen = _with_their_clusters(view, run, image_tags.c.tag_id, tagged, hidden)
-        counts -= np.bincount(np.searchsorted(pairs, np.sort(unseen)), minlength=len(pairs))
-    return *np.divmod(pairs[counts > 0], run.k + 1), counts[counts > 0]
-
-
-def _with_their_clusters(
+def with_their_clusters(
     view: View, run: Run, number: sa.ColumnElement[int], *conditions: sa.ColumnElement[bool]
 ) -> Ids:
     """Each number and its member's cluster in one, for `divmod` to part."""
-    both = gathered(number * (run.k + 1) + run_members.c.cluster)
-    return numbers_in(
-        view.connection.scalar(sa.select(both).where(run_members.c.run_id == run.id, *conditions))
-    )
+    both = sa.select(number * (run.k + 1) + run_members.c.cluster)
+    return fetched(view.connection, both.where(run_members.c.run_id == run.id, *conditions))
 
 
 def clusters_of(view: View, run_id: int, image_ids: Iterable[int] | None = None) -> dict[int, int]:

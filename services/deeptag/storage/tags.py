@@ -15,7 +15,7 @@ from deeptag.core.tags import SEPARATOR, ImageTag, Tag, TagCount, TagEdit, TagSp
 from deeptag.core.tags import folded_facet as folded_facet
 from deeptag.core.tags import folded_path as folded_path
 from deeptag.storage.catalogue import Edit, View
-from deeptag.storage.number_lists import gathered, numbers_in
+from deeptag.storage.number_lists import fetched
 from deeptag.storage.statements import (
     among,
     batches,
@@ -52,9 +52,10 @@ def tagged(view: View, terms: Sequence[TagSpec]) -> sa.ColumnElement[bool]:
         return in_path if term.facet is None else in_path & (tags.c.folded_facet == folded_facet(term.facet))
 
     any_term = sa.or_(sa.false(), *map(named, terms))
-    by_path = image_tags.c.tag_id.in_(sa.select(tags.c.id).where(tags.c.collection_id == view.id, any_term))
-    by_concept = tags_within(view, terms)
-    return by_path | among(image_tags.c.tag_id, by_concept) if by_concept else by_path
+    by_path = sa.select(tags.c.id).where(tags.c.collection_id == view.id, any_term)
+    if by_concept := tags_within(view, terms):
+        return among(image_tags.c.tag_id, by_concept.union(view.connection.scalars(by_path)))
+    return image_tags.c.tag_id.in_(by_path)
 
 
 def from_json(rows: list[list[str | None]] | None) -> list[ImageTag]:
@@ -122,7 +123,8 @@ def undo(edit: Edit, number: int) -> int:
     superseded = sa.exists().where(
         later.c.image_id == tag_edits.c.image_id,
         later.c.tag_id == tag_edits.c.tag_id,
-        later.c.change > number,
+        # The sum keeps the planner from reading all later edits for each of these.
+        later.c.change + 0 > number,
     )
     earlier = tag_edits.alias()
     giver = sa.select(earlier.c.by).where(
@@ -188,8 +190,8 @@ def counts(view: View, cursor: str | None, limit: int) -> Page[TagCount]:
 def _hidden_uses(view: View) -> Counter[int]:
     if view.scope.sees_restricted:
         return Counter()
-    query = sa.select(gathered(image_tags.c.tag_id)).where(image_tags.c.image_id.in_(view.restricted))
-    return Counter(numbers_in(view.connection.scalar(query)).tolist())
+    query = sa.select(image_tags.c.tag_id).where(image_tags.c.image_id.in_(view.restricted))
+    return Counter(fetched(view.connection, query).tolist())
 
 
 def fields_of(row: Any) -> dict[str, Any]:

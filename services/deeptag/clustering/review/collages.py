@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
 from deeptag.core.clustering import Run
@@ -16,6 +17,7 @@ Rows = Mapping[int, Sequence[str | None]]
 """By cluster: the previews to show."""
 
 MOST_TILES = 5000
+_FETCHED_AT_ONCE = 4
 _GAP, _MARGIN = 4, 40
 
 
@@ -48,18 +50,25 @@ def draw(blobs: BlobStore, rows: Rows, columns: int, side: int, *, numbered: boo
             "the collage would be too large for a JPEG; ask for smaller pictures, or for one cluster"
         )
     sheet = Image.new("RGB", (margin + columns * step - _GAP, len(rows) * step - _GAP), "white")
-    for row, (number, previews) in enumerate(rows.items()):
-        if numbered:
-            ImageDraw.Draw(sheet).text(
-                (margin / 2, row * step + side / 2), str(number), "black", font_size=16, anchor="mm"
-            )
-        for column, preview in enumerate(previews):
-            if preview:
-                picture = Image.open(io.BytesIO(blobs.get("previews", preview)), formats=["JPEG"])
-                picture.draft("RGB", (side, side))
-                sheet.paste(
-                    ImageOps.pad(picture, (side, side), color="#f1efea"), (margin + column * step, row * step)
-                )
+
+    def tile(preview: str) -> Image.Image:
+        picture = Image.open(io.BytesIO(blobs.get("previews", preview)), formats=["JPEG"])
+        picture.draft("RGB", (side, side))
+        return ImageOps.pad(picture, (side, side), color="#f1efea")
+
+    for row, number in enumerate(rows if numbered else ()):
+        ImageDraw.Draw(sheet).text(
+            (margin / 2, row * step + side / 2), str(number), "black", font_size=16, anchor="mm"
+        )
+    shown = {
+        (margin + column * step, row * step): preview
+        for row, previews in enumerate(rows.values())
+        for column, preview in enumerate(previews)
+        if preview
+    }
+    with ThreadPoolExecutor(_FETCHED_AT_ONCE) as threads:
+        for corner, made in zip(shown, threads.map(tile, shown.values()), strict=True):
+            sheet.paste(made, corner)
     jpeg = io.BytesIO()
     sheet.save(jpeg, "JPEG", quality=82)
     return jpeg.getvalue()

@@ -4,10 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
 from deeptag.clustering.review import statistics
-from deeptag.core.arrays import Ids
 from deeptag.core.clustering import Run
 from deeptag.core.errors import InvalidInput
 from deeptag.core.review_reports import (
@@ -21,7 +18,7 @@ from deeptag.core.review_reports import (
 )
 from deeptag.core.reviews import ClusterNotes, Outcome, Pass, Reason
 from deeptag.core.tags import TagCount
-from deeptag.storage import cluster_notes, outcomes, runs, samples, studies, tables, tags, tallies
+from deeptag.storage import cluster_notes, outcomes, run_tags, runs, samples, studies, tables, tags, tallies
 from deeptag.storage.catalogue import View
 from deeptag.storage.statements import among
 
@@ -92,14 +89,11 @@ def compare(view: View, study_id: int | None, run_ids: Sequence[int]) -> Compari
 
 
 def tag_frequencies(view: View, run: Run, most: int) -> TagFrequencies:
-    tag_ids, clusters, counts = runs.tag_counts(view, run)
-    every, places = np.unique(tag_ids, return_inverse=True)
-
-    def commonest(ids: Ids, uses: Ids) -> list[tuple[int, int]]:
-        return [(int(ids[row]), int(uses[row])) for row in np.argsort(-uses, kind="stable")[:most]]
-
-    lists = [commonest(every, np.bincount(places, counts).astype(np.int64))]
-    lists += [commonest(tag_ids[own], counts[own]) for own in (clusters == n for n in range(1, run.k + 1))]
+    counts = [Counter[int]() for _ in range(run.k + 1)]
+    for (tag_id, cluster), count in sorted(run_tags.uses(view, run).items()):
+        counts[0][tag_id] += count
+        counts[cluster][tag_id] = count
+    lists = [own.most_common(most) for own in counts]
     shown = among(tables.tags.c.id, {tag_id for own in lists for tag_id, _ in own})
     fields = {
         row.id: tags.fields_of(row) for row in view.connection.execute(tables.tags.select().where(shown))

@@ -1,5 +1,6 @@
 """Keeping reports in step with their collections. A change costs only the pictures that are linked to it."""
 
+import bisect
 import threading
 from dataclasses import dataclass
 from datetime import datetime
@@ -73,10 +74,11 @@ def _mended(view: View, kept: _Kept, state: _State) -> Report | None:
     fresh = report_of(view, view, stale)
     pairs = [pair for pair in kept.report.pairs if pair.a.sha256 not in stale]
     groups = [group for group in kept.report.groups if group.members[0].sha256 not in stale]
-    return Report(
-        sorted(pairs + fresh.pairs, key=place_of),
-        sorted(groups + fresh.groups, key=lambda one: one.members[0].id),
-    )
+    for pair in fresh.pairs:
+        bisect.insort(pairs, pair, key=place_of)
+    for group in fresh.groups:
+        bisect.insort(groups, group, key=lambda one: one.members[0].id)
+    return Report(pairs, groups)
 
 
 def _touched(view: View, kept: _Kept, state: _State) -> set[str] | None:
