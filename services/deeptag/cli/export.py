@@ -81,7 +81,8 @@ def _export_table(
             run_id = _chosen("run", options["run"], {run.id: run.id for run in client.runs(collection)})
             (client.export_run_table if what == "clusters" else client.export_review)(run_id, target, form)
         case _:
-            named = {classifier.name: classifier.id for classifier in client.classifiers(collection)}
+            oldest_first = reversed(list(client.classifiers(collection)))
+            named = {classifier.name: classifier.id for classifier in oldest_first}
             client.export_predictions(_chosen("classifier", options["classifier"], named), target)
 
 

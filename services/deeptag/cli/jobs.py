@@ -5,7 +5,6 @@ import click
 from deeptag.cli.following import follow
 from deeptag.cli.output import table
 from deeptag.cli.session import Session, with_session
-from deeptag.core.fields import Record
 from deeptag.core.jobs import Job
 
 _job_argument = click.argument("job_id", metavar="JOB", type=int)
@@ -39,7 +38,7 @@ def cancel(session: Session, job_id: int) -> None:
 @with_session
 def resume(session: Session, job_id: int) -> None:
     """Go on with a cancelled, failed or interrupted job, and wait for it."""
-    follow(session, session.client.resume_job(job_id), Record, f"Job {job_id}", "steps")
+    follow(session, session.client.resume_job(job_id), object, f"Job {job_id}", "steps")
     job = session.client.job(job_id)
     session.output.failures(getattr(job.result, "failed", ()))
     session.output.result(job, _lines([job]))

@@ -1,5 +1,7 @@
 """Nearest neighbours among unit vectors, as run inside a worker, which must not load FAISS beside scikit-learn."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from deeptag.clustering.features import sampled_rows
@@ -12,7 +14,7 @@ _CELL_SIZE = 500
 _CANDIDATES = 6000
 
 
-def most_similar(queries: Vectors, references: Vectors, k: int) -> tuple[Ids, Vectors]:
+def most_similar(queries: Vectors, references: Vectors, k: int, threads: int = 1) -> tuple[Ids, Vectors]:
     """For each query, the rows of its `k` nearest references and their cosines, best first."""
     if len(references) <= _MOST_SEARCHED_WHOLE:
         return _exactly(queries, references, k)
@@ -25,13 +27,18 @@ def most_similar(queries: Vectors, references: Vectors, k: int) -> tuple[Ids, Ve
     held, asked = (_rows_by_cell(points, centres) for points in (references, queries))
     sizes = np.array([len(rows) for rows in held])
     nearest, cosines = np.empty((len(queries), k), np.int64), np.empty((len(queries), k), np.float32)
-    for centre, rows in zip(centres, asked, strict=True):
-        if len(rows):
-            around = np.argsort(-centres @ centre)
-            enough = np.searchsorted(np.cumsum(sizes[around]), _CANDIDATES) + 1
-            candidates = np.concatenate([held[cell] for cell in around[:enough]])
-            places, cosines[rows] = _exactly(queries[rows], references[candidates], k)
-            nearest[rows] = candidates[places]
+
+    def search(centre: Vectors, rows: Ids) -> None:
+        if not len(rows):
+            return
+        around = np.argsort(-centres @ centre)
+        enough = np.searchsorted(np.cumsum(sizes[around]), _CANDIDATES) + 1
+        candidates = np.concatenate([held[cell] for cell in around[:enough]])
+        places, cosines[rows] = _exactly(queries[rows], references[candidates], k)
+        nearest[rows] = candidates[places]
+
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(search, centres, asked))
     return nearest, cosines
 
 

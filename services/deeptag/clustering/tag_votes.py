@@ -53,7 +53,7 @@ def findings(features: Features, facet: Facet) -> list[Finding]:
     broader = _matrix(facet.broader, (facet.tag_count, facet.tag_count))
     held = sparse.csr_array((given + given @ broader) > 0, dtype=np.float32)
     points = np.concatenate(list(features.each_block(lambda _, block: unit(block))))
-    support, closeness = _votes(points, held)
+    support, closeness = _votes(points, held, features.threads)
     holders = held.sum(axis=0)
     typical = (support * held).sum(axis=0) / holders.clip(1)
     judged = (holders >= FEWEST_HOLDERS) & (typical >= _VISIBLE_SUPPORT)
@@ -90,14 +90,14 @@ def findings(features: Features, facet: Facet) -> list[Finding]:
     ]
 
 
-def _votes(points: Vectors, held: Any) -> tuple[Any, Vectors]:
+def _votes(points: Vectors, held: Any, threads: int) -> tuple[Any, Vectors]:
     """For each image: the weighted share of its neighbours that hold each tag, and how near the nearest are."""
     from scipy import sparse
 
     # An image with no tag of the facet says nothing, neither for a tag nor against it.
     voters = np.flatnonzero(np.diff(held.indptr))
     count = min(_VOTERS[-1], len(voters) - 1)
-    places, cosines = most_similar(points, points[voters], count + 1)
+    places, cosines = most_similar(points, points[voters], count + 1, threads)
     others = np.argsort(voters[places] == np.arange(len(points))[:, None], axis=1, kind="stable")[:, :count]
     nearest, cosines = np.take_along_axis(voters[places], others, 1), np.take_along_axis(cosines, others, 1)
     level = (np.searchsorted(_VOTERS, held.sum(axis=0)) - 1).clip(0)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from deeptag.core.arrays import Vectors
-from deeptag.core.errors import UnreadableImage
+from deeptag.core.errors import FILE_FAULTS, UnreadableImage
 from deeptag.core.fields import Record
 from deeptag.core.ingestion import BackfillResult, Failure
-from deeptag.jobs.embedding import FILE_FAULTS, FileEmbedder, PendingFile
+from deeptag.jobs.embedding import FileEmbedder, PendingFile
 from deeptag.jobs.running import RunningJob
 from deeptag.storage import images, masters, spaces, tables, vectors
 from deeptag.storage.blobs import BlobStore
@@ -32,10 +33,14 @@ class Backfiller:
         with job.view() as view:
             precision = view.precision
         model = self._embedder.prepare(request.model, precision)
+        # The space serves every caller, so it is not ready until the restricted images are in it too.
+        asking = job.scope
+        job.see_everything()
         with job.edit() as edit:
             space = spaces.ensure(edit, model, ready=False)
             job.total = job.done + images.count(edit, vectors.lacking(space.id))
         result = BackfillResult(model=model.name, embedded=0, failed=[])
+        failures: dict[int, Failure] = {}
 
         def start(picture: StoredPicture) -> PendingFile:
             return self._embedder.start(picture_file(self._blobs, picture), [model.name], precision)
@@ -49,12 +54,14 @@ class Backfiller:
                     with closing(pending):
                         embedded[picture] = pending.embedded().vectors[model.name]
                 except FILE_FAULTS as error:
-                    result.failed.append(Failure(filename=picture.filename, reason=str(error)))
+                    failures[picture.image_id] = Failure(filename=picture.filename, reason=str(error))
             with job.edit() as edit:
                 result.embedded += vectors.fill(edit, space, embedded, model.precision)
             job.advance(len(batch))
         with job.edit() as edit:
             spaces.mark_ready(edit, space)
+            seen = images.pictures_by_id(replace(edit, scope=asking), failures)
+        result.failed = [failure for image_id, failure in failures.items() if image_id in seen]
         return result
 
 

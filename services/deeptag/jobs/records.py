@@ -20,6 +20,8 @@ from deeptag.storage.statements import cursor_numbers, new_ids, now, page_of
 from deeptag.storage.tables import jobs
 
 _REPORTED = sa.select(*(jobs.c[name] for name in Job.model_fields if name in jobs.c), jobs.c.scope)
+_CONFIDENTIAL = "confidential"
+"""In the scope of a resumed job: whoever started it saw restricted images, and its request may name some."""
 _WAITING = {"status": "queued", "stop_requested": False, "finished_at": None, "error": None, "result": None}
 
 
@@ -44,7 +46,8 @@ def get(view: View, job_id: int) -> Job:
 
 def _reported(view: View, row: sa.Row[*tuple[Any, ...]]) -> Job:
     job = Job(**row._mapping, collection=view.name)
-    if not (view.scope.sees_restricted or view.scope == Scope.model_validate(row.scope)):
+    own = view.scope == Scope.model_validate(row.scope) and not row.scope.get(_CONFIDENTIAL)
+    if not (view.scope.sees_restricted or own):
         # Another caller's results and errors may name restricted images.
         harmless = isinstance(job.result, ClusteringResult | SweepResult | StudyResult | MapResult)
         job.result = job.result if harmless else None
@@ -59,7 +62,10 @@ def _reported(view: View, row: sa.Row[*tuple[Any, ...]]) -> Job:
 
 def waiting(view: View, kind: str, request: BaseModel) -> Job | None:
     query = sa.select(jobs.c.id, jobs.c.request).where(
-        jobs.c.collection_id == view.id, jobs.c.kind == kind, jobs.c.status == "queued"
+        jobs.c.collection_id == view.id,
+        jobs.c.kind == kind,
+        jobs.c.status == "queued",
+        jobs.c.scope["sees_restricted"].as_boolean() == view.scope.sees_restricted,
     )
     wanted = request.model_dump(mode="json")
     return next(
@@ -94,8 +100,11 @@ def requeue(edit: Edit, job_id: int) -> Job:
     if get(edit, job_id).status == "succeeded":
         raise Conflict(f"job {job_id} has succeeded, so there is nothing to resume")
     # It goes on with the rights of whoever resumes it, not of whoever started it.
+    earlier = edit.connection.execute(sa.select(jobs.c.scope).where(jobs.c.id == job_id)).scalar_one()
+    scope = edit.scope.model_dump(mode="json")
+    scope[_CONFIDENTIAL] = earlier["sees_restricted"] or earlier.get(_CONFIDENTIAL, False)
     for status in ("failed", "cancelled"):
-        update(edit.connection, job_id, status, scope=edit.scope.model_dump(mode="json"), **_WAITING)
+        update(edit.connection, job_id, status, scope=scope, **_WAITING)
     return get(edit, job_id)
 
 
