@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,20 +12,21 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
 from deeptag.core import limits
-from deeptag.core.errors import InvalidInput, Overloaded
+from deeptag.core.errors import InvalidInput
 from deeptag.core.fields import explained
 from deeptag.core.ingestion import Upload
+from deeptag.core.places import Places
 from deeptag.core.sources import base_name
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
 
-_places = threading.BoundedSemaphore(limits.UPLOADS_AT_ONCE)
+_places = Places(limits.UPLOADS_AT_ONCE, "too many uploads are being worked on at once")
 
 
 @contextmanager
 def received(files: Sequence[UploadFile], scratch: Path) -> Iterator[list[Upload]]:
     """Workers need a path, and the form parser's files have none."""
-    with _a_place(), tempfile.TemporaryDirectory(dir=scratch) as folder:
+    with _places.taken(), tempfile.TemporaryDirectory(dir=scratch) as folder:
         uploads = [
             Upload(base_name(file.filename or ""), Path(folder, str(place)))
             for place, file in enumerate(files)
@@ -35,16 +35,6 @@ def received(files: Sequence[UploadFile], scratch: Path) -> Iterator[list[Upload
             with upload.path.open("wb") as copy:
                 shutil.copyfileobj(file.file, copy, 2**20)
         yield uploads
-
-
-@contextmanager
-def _a_place() -> Iterator[None]:
-    if not _places.acquire(blocking=False):
-        raise Overloaded("too many uploads are being worked on at once")
-    try:
-        yield
-    finally:
-        _places.release()
 
 
 def json_field(name: str, text: str | None) -> Any:

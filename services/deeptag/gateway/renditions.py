@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from deeptag.core.errors import DeepTagError, Overloaded
+from deeptag.core.places import Places
 from deeptag.core.settings import Settings
 from deeptag.jobs.workers import WorkerPool
 from deeptag.storage import masters
@@ -37,18 +38,13 @@ class _Queue:
     """One at a time, with few waiting, since each holds one of the API's threads."""
 
     def __init__(self) -> None:
-        self._places = threading.BoundedSemaphore(IN_A_QUEUE)
+        self._places = Places(IN_A_QUEUE, "too many masters are being decoded at once")
         self._first = threading.Lock()
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        if not self._places.acquire(blocking=False):
-            raise Overloaded("too many masters are being decoded at once")
-        try:
-            with self._first:
-                yield
-        finally:
-            self._places.release()
+        with self._places.taken(), self._first:
+            yield
 
 
 class Renditions:

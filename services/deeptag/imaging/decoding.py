@@ -80,7 +80,7 @@ def _tile_hashes(pixels: Pixels, left: int, top: int) -> Iterator[tuple[tuple[in
 def _inside(box: Box | None, width: int, height: int) -> Box:
     if box is None:
         return Box(0, 0, width, height)
-    if not (0 <= box.x < box.x + box.width <= width and 0 <= box.y < box.y + box.height <= height):
+    if not box.fits(width, height):
         raise InvalidInput(
             f"the box of {box.width} x {box.height} pixels at ({box.x}, {box.y}) is empty or "
             f"not inside the image, which is {width} x {height} pixels"

@@ -12,7 +12,7 @@ from deeptag.core import limits
 from deeptag.core.ingestion import Failure
 from deeptag.core.keywords import ORPHANED_SIDECAR, is_sidecar, sidecars_by_owner
 from deeptag.core.sources import DATA_FOLDERS, DATA_MARKER, printable, stamp_of
-from deeptag.core.tags import SEPARATOR, TagSpec
+from deeptag.core.tags import SEPARATOR, TagSpec, as_term
 from deeptag.imaging.formats import IMAGE_SUFFIXES, has_image_signature, is_litter
 
 
@@ -135,8 +135,7 @@ class FolderWalk:
 @lru_cache(maxsize=1024)
 def folder_tags(folders: tuple[str, ...], facet: str | None) -> list[TagSpec]:
     """A file's folders as one tag, broadest first."""
-    # A separator in a folder's name is text, not another level.
-    path = SEPARATOR.join(name.replace(SEPARATOR, "\N{BROKEN BAR}") for name in folders if name.strip())
+    path = SEPARATOR.join(as_term(name) for name in folders if name.strip())
     return [TagSpec(path=path[-limits.TEXT_LENGTH :], facet=facet)] if path and facet else []
 
 

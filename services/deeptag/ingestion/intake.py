@@ -11,7 +11,7 @@ from deeptag.backbones.embedder import ModelInfo
 from deeptag.core import metrics
 from deeptag.core.collections import DuplicatePolicy
 from deeptag.core.duplicates import Duplicate, Newcomer
-from deeptag.core.errors import Conflict, DeepTagError, UnreadableImage
+from deeptag.core.errors import FILE_FAULTS, Conflict, DeepTagError, UnreadableImage
 from deeptag.core.fields import Precision
 from deeptag.core.images import Picture
 from deeptag.core.ingestion import ImageDetails
@@ -21,7 +21,7 @@ from deeptag.core.sources import stamp_of
 from deeptag.imaging.keywords.reading import embedded_keywords
 from deeptag.ingestion.backfill import BACKFILL, BackfillRequest
 from deeptag.jobs.dispatch import JobQueue
-from deeptag.jobs.embedding import FILE_FAULTS, FileEmbedder, PendingFile
+from deeptag.jobs.embedding import FileEmbedder, PendingFile
 from deeptag.jobs.embedding_tasks import EmbeddedFile
 from deeptag.storage import arrivals, reclaiming, spaces
 from deeptag.storage.arrivals import Arrival, Recorded

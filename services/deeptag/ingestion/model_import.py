@@ -5,12 +5,11 @@ from contextlib import closing, nullcontext
 from pathlib import Path
 
 from deeptag.backbones.own.importing import Converted, convert
-from deeptag.core.errors import InvalidInput
+from deeptag.core.errors import InvalidInput, naming
 from deeptag.core.ingestion import Upload
 from deeptag.core.models import AvailableModel, ModelImport
 from deeptag.core.scope import Scope
 from deeptag.core.settings import Settings
-from deeptag.jobs.embedding import naming
 from deeptag.jobs.own_models import ModelRecord, stored
 from deeptag.jobs.workers import WorkerDied, WorkerPool
 from deeptag.storage import audit, models, ownership

@@ -4,7 +4,7 @@ from functools import partial
 from deeptag.backbones.embedder import ModelInfo
 from deeptag.backbones.registry import DEFAULT_BACKBONE
 from deeptag.core.collections import Collection, NewCollection
-from deeptag.core.errors import Conflict, DeepTagError
+from deeptag.core.errors import FILE_FAULTS, Conflict, DeepTagError, naming
 from deeptag.core.fields import Precision
 from deeptag.core.ingestion import (
     BatchFailure,
@@ -31,7 +31,7 @@ from deeptag.ingestion.model_import import import_model
 from deeptag.ingestion.vector_load import LOAD_VECTORS, VectorLoader, VectorLoadRequest
 from deeptag.ingestion.verify import VERIFY, VerifyRequest, verify
 from deeptag.jobs.dispatch import JobQueue
-from deeptag.jobs.embedding import FILE_FAULTS, FileEmbedder, naming
+from deeptag.jobs.embedding import FileEmbedder
 from deeptag.jobs.running import JobRunner
 from deeptag.storage import arrivals, collections, images, models, ownership, reclaiming, spaces
 from deeptag.storage.blobs import BlobStore, file_digest

@@ -3,10 +3,10 @@
 from contextlib import closing, suppress
 from functools import partial
 
+from deeptag.core.errors import FILE_FAULTS
 from deeptag.core.studies import STUDY_PART, EmbeddedImages, ImagesToEmbed
 from deeptag.ingestion.backfill import picture_file
 from deeptag.ingestion.tools import Tools
-from deeptag.jobs.embedding import FILE_FAULTS
 from deeptag.jobs.running import JobRunner, RunningJob
 from deeptag.storage import study_vectors
 

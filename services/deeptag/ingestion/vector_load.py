@@ -10,7 +10,7 @@ import numpy as np
 from deeptag.backbones.embedder import ModelInfo
 from deeptag.core import metrics
 from deeptag.core.arrays import Ids, Vectors
-from deeptag.core.errors import InvalidInput
+from deeptag.core.errors import InvalidInput, naming
 from deeptag.core.fields import Record
 from deeptag.core.geometry import unit, usable
 from deeptag.core.ingestion import Failure, ImportResult
@@ -19,7 +19,7 @@ from deeptag.ingestion.backfill import Backfiller, BackfillRequest
 from deeptag.ingestion.head_start import HeadStart, LocalIndexes
 from deeptag.ingestion.import_sources import ImportSources
 from deeptag.ingestion.vector_file import VectorFile, open_vector_file
-from deeptag.jobs.embedding import FileEmbedder, naming
+from deeptag.jobs.embedding import FileEmbedder
 from deeptag.jobs.running import RunningJob
 from deeptag.storage import bare_images, images, models, spaces, vectors
 from deeptag.storage.blobs import BlobStore

@@ -1,9 +1,9 @@
 """The services' way to turn a file, a picture or a phrase into vectors, in a worker."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from deeptag.backbones.registry import BACKBONES, Network, OwnModel, text_tower_
 from deeptag.core import metrics
 from deeptag.core.arrays import Pixels, Vectors
 from deeptag.core.box import Box
-from deeptag.core.errors import Conflict, InvalidInput, TooLarge, UnreadableImage
+from deeptag.core.errors import FILE_FAULTS, TooLarge, UnreadableImage, naming
 from deeptag.core.fields import Precision
 from deeptag.core.ingestion import Upload
 from deeptag.core.settings import Settings
@@ -25,9 +25,6 @@ from deeptag.storage import models
 from deeptag.storage.blobs import BlobStore
 from deeptag.storage.catalogue import Catalogue, View
 from deeptag.storage.statements import batches
-
-FILE_FAULTS = (UnreadableImage, TooLarge, InvalidInput, Conflict)
-"""Errors that concern one file, so that the others in its batch go on."""
 
 _REMEMBERED_PHRASES = 4096
 
@@ -40,14 +37,6 @@ def in_words(label: str) -> str:
 def caption(label: str) -> str:
     """A label as the sentence that a text tower tells pictures apart by."""
     return f"a photo of a {in_words(label)}"
-
-
-@contextmanager
-def naming(filename: str) -> Iterator[None]:
-    try:
-        yield
-    except FILE_FAULTS as error:
-        raise type(error)(f"{filename}: {error}") from None
 
 
 class FileEmbedder:

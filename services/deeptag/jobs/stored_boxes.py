@@ -42,7 +42,7 @@ def _holding(held: ExitStack, path: Path) -> Iterator[Path]:
 def _on_preview(box: Box, picture: StoredPicture, width: int, height: int) -> Box:
     assert picture.width and picture.height
     right, bottom = box.x + box.width, box.y + box.height
-    if not (0 <= box.x < right <= picture.width and 0 <= box.y < bottom <= picture.height):
+    if not box.fits(picture.width, picture.height):
         raise InvalidInput(
             f"the box is empty or not inside the image of {picture.width} x {picture.height} pixels"
         )

@@ -2,7 +2,6 @@
 
 import hmac
 import logging
-import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -20,12 +19,12 @@ from deeptag.core.cluster_settings import ClusterSettings
 from deeptag.core.errors import (
     DeepTagError,
     InvalidInput,
-    Overloaded,
     Unauthorized,
     Unavailable,
     explained_error,
 )
 from deeptag.core.ingestion import Upload
+from deeptag.core.places import Places
 from deeptag.core.tracing import tracing
 from deeptag.rpc.messages import (
     ACTION,
@@ -62,7 +61,7 @@ def serving(
             ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
         ],
     )
-    places = threading.BoundedSemaphore(_CALLS_AT_ONCE)
+    places = Places(_CALLS_AT_ONCE, "the service is busy")
     handlers = {method.name: _Handler(settings, method, calls, places).bound() for method in service.methods}
     server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.full_name, handlers)])
     states = health.HealthServicer()
@@ -84,7 +83,7 @@ def serving(
 
 class _Handler:
     def __init__(
-        self, settings: ClusterSettings, method: MethodDescriptor, calls: Calls, places: threading.Semaphore
+        self, settings: ClusterSettings, method: MethodDescriptor, calls: Calls, places: Places
     ) -> None:
         assert settings.service_token is not None
         self._authorization = f"Bearer {settings.service_token.get_secret_value()}".encode()
@@ -134,14 +133,9 @@ class _Handler:
     def _answer(self, request: Any, authorization: str) -> Any:
         if not hmac.compare_digest(authorization.encode(), self._authorization):
             raise Unauthorized("this call needs the service token")
-        if not self._places.acquire(blocking=False):
-            raise Overloaded("the service is busy")
-        try:
-            with ExitStack() as held:
-                files: list[Upload] = []
-                if self._method.client_streaming:
-                    request, files = held.enter_context(received(request, self._scratch))
-                record = self._call(scope_of(request.caller), request, files)
-        finally:
-            self._places.release()
+        with self._places.taken(), ExitStack() as held:
+            files: list[Upload] = []
+            if self._method.client_streaming:
+                request, files = held.enter_context(received(request, self._scratch))
+            record = self._call(scope_of(request.caller), request, files)
         return self._response(**{self._method.output_type.fields[0].name: json_of(record)})

@@ -7,8 +7,9 @@ from deeptag.backbones.embedder import ModelInfo
 from deeptag.backbones.registry import Network
 from deeptag.core.arrays import Vectors
 from deeptag.core.box import Box
+from deeptag.core.errors import naming
 from deeptag.core.ingestion import Upload
-from deeptag.jobs.embedding import FileEmbedder, naming
+from deeptag.jobs.embedding import FileEmbedder
 from deeptag.jobs.embedding_tasks import EmbeddedFile
 from deeptag.jobs.stored_boxes import start_stored
 from deeptag.storage import spaces

@@ -6,8 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from deeptag.core.tags import TagSpec
-from deeptag.core.vocabularies import Concept, ConceptLabel, ConceptRef, as_term, folded_name
+from deeptag.core.tags import TagSpec, as_term
+from deeptag.core.vocabularies import Concept, ConceptLabel, ConceptRef, folded_name
 from deeptag.storage.catalogue import View
 from deeptag.storage.statements import batches
 from deeptag.storage.tables.vocabularies import concept_names, concept_parents, vocabularies

@@ -79,9 +79,7 @@ def _tagged(edit: Edit, image_id: int, region_id: int, new: NewRegion) -> Region
 def _check(box: Box, picture: StoredPicture) -> None:
     if not (picture.width and picture.height):
         raise InvalidInput(f"{picture.filename} was loaded as a vector and has no picture to draw on")
-    if not (
-        0 <= box.x < box.x + box.width <= picture.width and 0 <= box.y < box.y + box.height <= picture.height
-    ):
+    if not box.fits(picture.width, picture.height):
         raise InvalidInput(
             f"{picture.filename}: the box is empty or not inside the image of {picture.width} x {picture.height} pixels"
         )

@@ -2,12 +2,11 @@ from collections.abc import Sequence
 
 from deeptag.core.connections import Delivery, IssuedWebhook, NewWebhook, Webhook
 from deeptag.core.duplicates import Pair
-from deeptag.core.errors import Conflict
+from deeptag.core.errors import Conflict, naming
 from deeptag.core.fields import Page
 from deeptag.gateway.backend import Backend
 from deeptag.gateway.parameters import Caller, Cursor, Limit, Name, PathId, Services, router_for
 from deeptag.ingestion.remote.fetcher import check_destination
-from deeptag.jobs.embedding import naming
 from deeptag.storage import standing, webhooks
 from deeptag.storage.tables import connections
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from deeptag.core.errors import DeepTagError, InvalidInput
+from deeptag.core.errors import DeepTagError, InvalidInput, naming
 from deeptag.core.images import ImageChange
 from deeptag.core.ingestion import ImageDetails, ImportResult
 from deeptag.core.sheet_imports import RowError, SheetImport, SheetResult
@@ -15,7 +15,6 @@ from deeptag.ingestion.sheets.entries import Entry, entry_of
 from deeptag.ingestion.sheets.matching import Matcher, shared_folders, written_folders
 from deeptag.ingestion.sheets.writing import SheetWriter
 from deeptag.ingestion.tools import Tools
-from deeptag.jobs.embedding import naming
 from deeptag.jobs.running import RunningJob
 from deeptag.storage import image_edits
 from deeptag.storage.images import StoredPicture
