@@ -29,6 +29,7 @@ def run_in_bash(code, gateway, folder, **variables):
 def test_the_curl_example_finds_what_it_uploaded(gateway, tmp_path):
     save_photo(tmp_path / "photo.jpg")
     printed = run_in_bash(examples("sh"), gateway, tmp_path)
+    assert printed.count('{"items":[{"id":') == 2
     (hit,) = json.loads(printed[printed.index('{"model"') :])["hits"]
     assert (hit["external_id"], hit["metadata"], hit["tags"][0]["name"]) == (
         "1985.20.23",

@@ -14,7 +14,7 @@ const SETTLE_MS = 90;
 const KEYS = { "← ↑ → ↓": ["Move among the images"], Enter: ["Open the image"] };
 const SELECTION_KEYS = { " ": ["Select the image"], "Shift + arrows": ["Select a range"], "Ctrl + A": ["Select all"] };
 
-/** See docs/web.md for the options. An item needs only an `id`: its record is fetched when it comes into sight. */
+/** See docs/development.md for the options. An item needs only an `id`: its record is fetched when it comes into sight. */
 export const photoGrid = (page, options) => new PhotoGrid(page, options);
 
 class PhotoGrid {
