@@ -17,8 +17,6 @@ USUAL_K = 10
 
 # Look at this many times the cells that it took to find the best so far.
 _PATIENCE = 3
-# And at this many times what the index has measured, whose queries were few.
-_CAUTION = 2
 # Score every row whose estimate is within this many standard deviations of the best.
 _DOUBT = 2.75
 _ROUNDING = 1e-5
@@ -110,7 +108,7 @@ class Probe:
 
     def _first_cells(self) -> int:
         """More for a longer answer, and where a filter has thinned the cells near the query."""
-        cells = _CAUTION * float(self._effort.cells[-1]) * math.sqrt(max(self._k / USUAL_K, 1))
+        cells = float(self._effort.cells[-1]) * math.sqrt(max(self._k / USUAL_K, 1))
         if self._selection.chosen is not None:
             usual_rows = cells * len(self._partition) / len(self._partition.centres)
             as_many = np.searchsorted(self._selection.sizes[self._cells].cumsum(), usual_rows) + 1
@@ -124,7 +122,7 @@ class Probe:
             return done
         squares, held = self._squares[self._cells], self._partition.cells[self._best_in_cells()]
         took = int(squares.searchsorted(self._squares[held].max(initial=0), side="right"))
-        wanted = max(_PATIENCE * took, _CAUTION * self._effort.cells_for(self._to_beat))
+        wanted = max(_PATIENCE * took, self._effort.cells_for(self._to_beat))
         # In steps, since a better hit on the way may make the rest needless.
         return done if wanted <= done else min(max(wanted, 3 * done // 2), 8 * done)
 
