@@ -47,7 +47,7 @@ def test_a_second_folder_goes_to_the_running_server_and_slips_there_are_explaine
         explored = run_json("explore", tmp_path / "stupas", "-k", 1, *data)
         assert (explored["url"], explored["imported"]["added"]) == (running.url, 2)
         assert ", restricted)" in said("image", "update", "stupas", 1, "--restricted", *data)
-        assert said("images", "Stupas", *data).endswith(f"The collections at {data[1]}: stupas\n")
+        assert said("images", "Stupas", *data).endswith(f"'Stupas'; {data[1]} has stupas\n")
 
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         with subprocess.Popen([DEEPTAG, "images", "stupas", *data], env=environment(), **pipes) as listing:

@@ -43,9 +43,7 @@ class Output:
             self.exit_status = 1
 
     def error(self, error: DeepTagError) -> None:
-        self.note(f"Error: {error}")
-        for advice in getattr(error, "__notes__", ()):
-            self.note(advice)
+        self.note("; ".join([f"Error: {error}", *getattr(error, "__notes__", ())]))
         if not self._answered:
             self.result(
                 {"error": {"kind": error.kind, "detail": str(error).encode(errors="replace").decode()}}, ()

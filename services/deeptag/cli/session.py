@@ -115,7 +115,7 @@ def _naming_collections(client: Client, wanted: str | None, place: object) -> It
         if wanted and wanted not in (names := [collection.name for collection in client.collections()]):
             nearest = difflib.get_close_matches(wanted, names, _COLLECTIONS_NAMED, cutoff=0)
             more = ", ..." if len(names) > len(nearest) else ""
-            error.add_note(f"The collections at {place}: {', '.join(nearest) or 'none'}{more}")
+            error.add_note(f"{place} has {', '.join(nearest) or 'none'}{more}")
         raise
 
 
