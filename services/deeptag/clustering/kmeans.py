@@ -1,5 +1,6 @@
 """K-means, as run inside a worker. scikit-learn is imported in the functions, so the API process never loads it."""
 
+import importlib
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,6 +31,11 @@ class Sketch:
     mean: Vectors
     projected: Features | None
     """Every vector in the sketch's components, if there are many."""
+
+
+def warm_up() -> None:
+    """Importing takes a second, which can pass while the vectors are being read."""
+    importlib.import_module("sklearn.cluster")
 
 
 def sketch(features: Features, seed: int) -> Sketch:

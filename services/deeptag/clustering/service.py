@@ -1,7 +1,7 @@
 from functools import partial
 from pathlib import Path
 
-from deeptag.clustering import derivation, maps, study, tag_audit
+from deeptag.clustering import derivation, kmeans, maps, study, tag_audit
 from deeptag.clustering.solving import check_size, curve_up_to, solve
 from deeptag.clustering.workspace import Workspace, selected_count
 from deeptag.core.clustering import ClusteringRequest, ClusteringResult, RunSettings
@@ -52,6 +52,8 @@ class ClusteringService:
                 space.model: images.count(view, selected, vectors.lacking(space.id)) for space in sizes
             }
         job.total = sum(len({*request.k, *curve_up_to(max_k, size)}) for size in sizes.values())
+        for _ in range(min(job.total, self._workspace.pool.size)):
+            self._workspace.pool.submit(kmeans.warm_up)
         settings = RunSettings.model_validate(request, from_attributes=True)
         made, elbows = [], []
         for space in sizes:

@@ -19,6 +19,7 @@ from deeptag.storage.statements import batches, insert_columns
 from deeptag.storage.tables import changes, collections, images, spaces, vectors
 
 STORED_AS = "<f4"
+_NUMBERS_THAT_STAY_CACHED = 2**18
 _COLUMNS = (vectors.c.image_id, vectors.c.version, vectors.c.data)
 _ONE = for_each_scope(
     sa.select(vectors.c.precision, vectors.c.data)
@@ -101,7 +102,8 @@ def last_changes(connection: sa.Connection) -> dict[int, int]:
 
 def selected(view: View, space: Space, condition: sa.ColumnElement[bool]) -> Iterator[Block]:
     """In order of id."""
-    return blocks_of(view, _selection(space, view.visible & condition, *_COLUMNS).order_by(images.c.id))
+    query = _selection(space, view.visible & condition, *_COLUMNS).order_by(images.c.id)
+    return blocks_of(view, query, _NUMBERS_THAT_STAY_CACHED // space.dimension)
 
 
 def for_index(view: View, space: Space, image_ids: Sequence[int] | None = None) -> Iterator[Block]:
@@ -136,8 +138,8 @@ def _selection(space: Space, condition: sa.ColumnElement[bool], *columns: Any) -
     return query.where(vectors.c.space_id == space.id, condition)
 
 
-def blocks_of(view: View, query: sa.Select[*tuple[Any, ...]]) -> Iterator[Block]:
-    for rows in view.connection.execute(query.execution_options(yield_per=4096)).partitions():
+def blocks_of(view: View, query: sa.Select[*tuple[Any, ...]], size: int = 4096) -> Iterator[Block]:
+    for rows in view.connection.execute(query.execution_options(yield_per=size)).partitions():
         image_ids, versions, data = zip(*rows, strict=True)
         values = np.frombuffer(b"".join(data), STORED_AS).reshape(len(rows), -1)
         yield Block(np.array(image_ids, np.int64), np.array(versions, np.int64), values)
