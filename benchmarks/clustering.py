@@ -1,20 +1,22 @@
 """K-means at K = 3, 4 and 10 against plain scikit-learn, on vectors grown around real ones."""
 
-import json
 import tempfile
 import time
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import click
 import numpy as np
-import psutil
 from sklearn.cluster import KMeans
 
-from deeptag.clustering import assessment, kmeans
+from benchmarks.clustering_job import KS, timed_job
+from benchmarks.search.common import report, save_numbered, with_real_vectors
+from deeptag.clustering import kmeans
 from deeptag.clustering.features import Features
 from deeptag.jobs.workers import WorkerPool
+from tests.processes import run, server
 
-KS = (10, 4, 3)
 _BLOCK = 20_000
 
 
@@ -44,38 +46,33 @@ def timed(function, *arguments):
     return round(time.perf_counter() - started, 2), result
 
 
-def peak_megabytes(process):
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) // 1000
+def through_a_server(vectors, model, scratch):
+    file = save_numbered(scratch / "grown.npz", vectors)
+    run("add", "grown", file, "--model", model, data=scratch / "data").check_returncode()
+    with server(scratch / "data") as running:
+        return timed_job(running, "grown")
 
 
 @click.command()
-@click.argument("real", type=click.Path(exists=True, dir_okay=False))
+@with_real_vectors
 @click.option("--count", default=100_000, show_default=True)
-@click.option("--baseline/--no-baseline", default=True)
-def main(real, count, baseline):
-    """REAL is a .npz from `deeptag embed`."""
-    vectors = np.load(real)["vectors"].astype(np.float32)
-    pool = WorkerPool(2)
-    with tempfile.TemporaryDirectory() as scratch:
-        features = Features(Path(scratch, "vectors"), count, vectors.shape[1], pool.size)
-        with features.path.open("wb") as file:
-            file.writelines(block.astype("<f4").data for block in grown(vectors, count))
+def main(real, model, count):
+    """The vectors are those of REAL (photos or a .npz), and as many more grown around them as it takes."""
+    vectors = np.concatenate(list(grown(real.astype(np.float32), count)), dtype=np.float32)
+    with tempfile.TemporaryDirectory() as folder, closing(WorkerPool(2)) as pool:
+        scratch = Path(folder)
         # Both sides are timed with scikit-learn already imported.
-        ours(pool, Features.of(Path(scratch, "few"), vectors[:100]))
-        seconds, partitions = timed(ours, pool, features)
-        assessing, _ = timed(lambda: pool.submit(assessment.assess, features, partitions, 0).result())
-        figures = {"shape": (count, features.dimension), "s": seconds, "silhouettes and misfits s": assessing}
-        figures["workers' peak MB"] = sum(map(peak_megabytes, psutil.Process().children()))
-        pool.close()
-        if baseline:
-            whole = features.whole()
-            plain, costs = timed(lambda: [KMeans(k, random_state=0).fit(whole).inertia_ for k in KS])
-            figures |= {"scikit-learn s": plain, "ratio": round(plain / seconds, 2)}
-            figures["J over scikit-learn's"] = {
-                k: round(one.inertia / cost, 4) for k, one, cost in zip(KS, partitions, costs, strict=True)
-            }
-    click.echo(json.dumps(figures))
+        ours(pool, Features.of(scratch / "few", vectors[:100]))
+        seconds, partitions = timed(ours, pool, replace(Features.of(scratch / "all", vectors), threads=2))
+        plain, costs = timed(lambda: [KMeans(k, random_state=0).fit(vectors).inertia_ for k in KS])
+        ratios = {k: round(one.inertia / cost, 4) for k, one, cost in zip(KS, partitions, costs, strict=True)}
+        figures = {
+            "s": seconds,
+            "scikit-learn s": plain,
+            "ratio": round(plain / seconds, 2),
+            "J ratio": ratios,
+        }
+        report(f"{count:,} x {vectors.shape[1]}", **figures, **through_a_server(vectors, model, scratch))
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from deeptag.core.scope import OWNER
 from deeptag.core.search import SearchQuery
 from tests.processes import eventually, server
 
-BREADTHS = (20, 40, 100, 200, 400)
+BREADTHS = (40, 100, 200, 400, 1000)
 
 
 def deeptag(folder, vectors, loading, model):

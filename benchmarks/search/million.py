@@ -1,4 +1,4 @@
-"""A million vectors behind a server: recall, latency, memory and restarts, with filters and after deletions."""
+"""A million vectors behind a server: recall, latency, memory, restarts and clustering."""
 
 import pickle
 import time
@@ -11,6 +11,7 @@ import click
 import numpy as np
 import psutil
 
+from benchmarks.clustering_job import anonymous_megabytes, timed_job
 from benchmarks.search import driving
 from benchmarks.search.common import report, save_numbered, timed_calls, with_real_vectors
 from benchmarks.search.driving import COLLECTION
@@ -81,7 +82,7 @@ def measure(folder):
     """It deletes a fifth of the images, so it runs once for each `grow`."""
     truth = pickle.loads((folder / "truth.pickle").read_bytes())
     with server(folder / "empty") as running:
-        empty = anonymous_megabytes(running)
+        empty = own_megabytes(running)
     with restarted(folder, truth, "restart") as (running, search):
         judge(search, truth, "all")
         for name in TAGGED:
@@ -90,10 +91,12 @@ def measure(folder):
             _, times = timed_calls(lambda query: client.search(COLLECTION, vector=query), truth.queries)
         report("all, through the Python client", **times)
         floats = truth.count * truth.queries[0].nbytes / 1e6
-        report("anonymous MB", above_empty=round(anonymous_megabytes(running) - empty), float32=round(floats))
+        report("anonymous MB", above_empty=round(own_megabytes(running) - empty), float32=round(floats))
         running.process.kill()
+    with restarted(folder, truth, "restart after kill -9") as (running, _):
+        report("K = 3, 4 and 10", **timed_job(running, COLLECTION))
     delete_a_fifth(folder, truth.count)
-    with restarted(folder, truth, "restart after kill -9 and the deletions") as (_, search):
+    with restarted(folder, truth, "restart after deletions that no snapshot holds") as (_, search):
         judge(search, truth, "a fifth deleted")
     report("exact scan in NumPy, on all cores", **scan_times(truth))
 
@@ -123,9 +126,8 @@ def judge(search, truth, name):
     report(name, recall=recalls, **times, first_ms=first, worst_score_error=float(f"{max(errors):.1g}"))
 
 
-def anonymous_megabytes(running):
-    memory = psutil.Process(running.process.pid).memory_info()
-    return (memory.rss - memory.shared) / 1e6
+def own_megabytes(running):
+    return anonymous_megabytes(psutil.Process(running.process.pid))
 
 
 def delete_a_fifth(folder, count):

@@ -22,8 +22,8 @@ SERVERS = {
     "chroma-server": partial(engines.chroma, opened=engines.chroma_served),
     "pgvector": engines.pgvector,
 }
-# So much less recall still counts as equal, which favours the others.
-NEARLY = 0.005
+# How much less recall still counts as equal: about the error of 4,000 hits, and then much more.
+ALLOWANCES = (0.001, 0.005)
 
 
 def measured(name, engine, vectors, truth):
@@ -65,13 +65,14 @@ def main(real, model, count, rivals):
             )
         for name in chosen:
             their_seconds, settings = measured(name, others[name], vectors, truth)
-            as_good = [rate for reached, rate in settings if reached >= own_recall - NEARLY]
-            report(
-                f"DeepTag against {name}",
-                loading=round(their_seconds / seconds, 1),
-                queries=round(speed / max(as_good or [max(settings)[1]]), 2),
-                it_reached_equal_recall=bool(as_good),
-            )
+            report(f"DeepTag against {name}", loading=round(their_seconds / seconds, 1))
+            for allowance in ALLOWANCES:
+                as_good = [rate for reached, rate in settings if reached >= own_recall - allowance]
+                report(
+                    f"  at a recall within {allowance}",
+                    queries=round(speed / max(as_good or [max(settings)[1]]), 2),
+                    it_reached_that=bool(as_good),
+                )
 
 
 if __name__ == "__main__":
