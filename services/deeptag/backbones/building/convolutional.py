@@ -1,8 +1,8 @@
-"""Static int8 for convolutional networks, in integers from the second convolution to the last.
+"""Static int8 for convolutional networks, in integers up to the last convolution.
 
 ONNX gives an activation one scale, which is too coarse where channels differ widely in size, as they
 do after a concatenation. So the graph is told that scales are 1, and each channel's true step is folded
-into the weights that write it and the weights that read it. Concatenating and pooling then move bytes.
+into the weights that write it and the weights that read it. Concatenating, pooling and adding then move bytes.
 """
 
 from dataclasses import dataclass
@@ -13,12 +13,14 @@ import onnx
 
 from deeptag.backbones.building.calibration import Calibration
 from deeptag.backbones.building.editing import CONTRIB, Array, Input, Rewrite, attributes_of, rounded_weights
+from deeptag.backbones.building.stem import write_stem
 
 _ONE = np.float32(1)
-_LARGEST_BIAS = 2**30
 # 1 would fit each channel's range to its own peak, and 0 would give all of them the loudest one's.
 # In between, a channel that was quiet in calibration still has room to fire.
 _OWN_SHARE = 0.75
+# Less for sums, whose signed terms reach only half as far.
+_OWN_SHARE_IN_SUMS = 0.5
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,6 @@ def quantised(model: onnx.ModelProto, calibration: Calibration) -> onnx.ModelPro
 
 
 def _split_after_stem(rewrite: Rewrite) -> tuple[list[onnx.NodeProto], list[onnx.NodeProto]]:
-    """The first convolution stays in float32: over three channels it is as fast, and in int8 it loses
-    the detail of dark and faded pictures."""
     nodes = list(rewrite.source.graph.node)
     end = [node.op_type for node in nodes].index("Relu") + 1
     if nodes[end].op_type == "MaxPool":
@@ -57,11 +57,29 @@ def _result(rewrite: Rewrite, node: onnx.NodeProto) -> str:
     return str((rewrite.sole_reader(node.output[0], "Relu") or node).output[0])
 
 
+def _chains_of_sums(rewrite: Rewrite) -> dict[str, list[str]]:
+    """For each sum and each of its terms, all the sums that build on one another with it."""
+    chains: dict[str, list[str]] = {}
+    for node in rewrite.source.graph.node:
+        if node.op_type == "Add":
+            chain = next((chains[name] for name in node.input if name in chains), [])
+            chain.append(_result(rewrite, node))
+            chains |= dict.fromkeys([*node.input, chain[-1]], chain)
+    return chains
+
+
+def _with_room(peak: Array, own_share: float) -> Array:
+    top = max(peak.max(), np.float32(1e-6))
+    raised: Array = top * (peak / top).clip(min=1 / 64) ** own_share
+    return raised
+
+
 class _Quantiser:
     def __init__(self, model: onnx.ModelProto, calibration: Calibration) -> None:
         self._graph = Rewrite(model)
         self._calibration = calibration
         self._coded: dict[str, _Coded] = {}
+        self._chains = _chains_of_sums(self._graph)
 
     def run(self) -> onnx.ModelProto:
         rewriters = {
@@ -73,13 +91,22 @@ class _Quantiser:
             "AveragePool": self._average_pool,
         }
         stem, rest = _split_after_stem(self._graph)
-        for node in stem:
-            self._graph.keep(node)
-        self._quantise(stem[-1].output[0])
+        self._stem(stem)
         for node in rest:
             if node.output[0] not in self._coded:
                 rewriters.get(node.op_type, self._in_float)(node)
         return self._graph.finished()
+
+    def _stem(self, nodes: list[onnx.NodeProto]) -> None:
+        """Only the wide kind, which a pool follows, has enough arithmetic to gain from integers."""
+        name = nodes[-1].output[0]
+        coded = self._code_calibrated(name, signed=False)
+        if nodes[-1].op_type == "MaxPool":
+            write_stem(self._graph, nodes, coded.name, coded.step)
+            return
+        for node in nodes:
+            self._graph.keep(node)
+        self._graph.add("QuantizeLinear", [name, coded.step, coded.zero], coded.name, axis=1)
 
     def _convolution(self, node: onnx.NodeProto) -> None:
         weight, *bias = map(self._graph.constant, node.input[1:])
@@ -103,7 +130,7 @@ class _Quantiser:
         # The graph takes one zero. Channels differ in theirs only before a batch norm, which has no padding.
         zero = source.zero[0]
         bias = bias - (rows * beside_weights(source.zero.astype(np.float32) - zero)).sum(axis=1)
-        rounded = rounded_weights(rows, least_step=np.abs(bias) / _LARGEST_BIAS)
+        rounded = rounded_weights(rows, bias)
         bias = bias - rounded.drift(beside_weights(source.mean / source.step + source.zero - zero))
         integers, steps = rounded.integers, rounded.steps
         self._graph.add(
@@ -120,8 +147,8 @@ class _Quantiser:
     def _sum(self, node: onnx.NodeProto) -> None:
         left, right = (self._coded[name] for name in node.input)
         total = self._new_bytes(node)
-        inputs = [item for term in (left, right) for item in (term.name, term.step[0], term.zero[0])]
-        self._graph.add("QLinearAdd", [*inputs, total.step[0], total.zero[0]], total.name, domain=CONTRIB)
+        inputs = [item for term in (left, right) for item in (term.name, _ONE, term.zero[0])]
+        self._graph.add("QLinearAdd", [*inputs, _ONE, total.zero[0]], total.name, domain=CONTRIB)
 
     def _concatenation(self, node: onnx.NodeProto) -> None:
         parts = [self._coded[name] for name in node.input]
@@ -152,25 +179,19 @@ class _Quantiser:
                 self._graph.add("DequantizeLinear", [coded.name, coded.step, coded.zero], name, axis=1)
         self._graph.keep(node)
 
-    def _quantise(self, name: str) -> None:
-        coded = self._code_calibrated(name, signed=False, one_step=self._is_summed(name))
-        self._graph.add("QuantizeLinear", [name, coded.step, coded.zero], coded.name, axis=1)
-
     def _new_bytes(self, node: onnx.NodeProto) -> _Coded:
         name = _result(self._graph, node)
-        one_step = node.op_type == "Add" or self._is_summed(name)
-        return self._code_calibrated(name, signed=name == node.output[0], one_step=one_step)
+        return self._code_calibrated(name, signed=name == node.output[0])
 
-    def _is_summed(self, name: str) -> bool:
-        """A sum has no weights to fold steps into, so its terms have one step for all channels."""
-        return any(reader.op_type == "Add" for reader in self._graph.readers[name])
-
-    def _code_calibrated(self, name: str, *, signed: bool, one_step: bool) -> _Coded:
-        channels = self._calibration[name]
-        top = max(channels.peak.max(), np.float32(1e-6))
-        peak = top * (channels.peak / top).clip(min=1 / 64) ** (0 if one_step else _OWN_SHARE)
+    def _code_calibrated(self, name: str, *, signed: bool) -> _Coded:
         zero = 128 if signed else 0
-        return self._code(name, peak / (255 - zero), np.full(len(peak), zero, np.uint8), channels.mean)
+        if chain := self._chains.get(name):
+            # With the same steps throughout, adding is exact, and a value is rounded once on its way along.
+            peak = np.max([self._calibration[total].peak for total in chain], axis=0)
+            step = _with_room(peak, _OWN_SHARE_IN_SUMS) / 255
+        else:
+            step = _with_room(self._calibration[name].peak, _OWN_SHARE) / (255 - zero)
+        return self._code(name, step, np.full(len(step), zero, np.uint8), self._calibration[name].mean)
 
     def _code(self, name: str, step: Array, zero: Array, mean: Array) -> _Coded:
         self._coded[name] = _Coded(f"bytes of {name}", step, zero, mean)

@@ -15,7 +15,8 @@ Input = str | Array | np.generic
 CONTRIB = "com.microsoft"
 
 # Without VNNI, x86 adds pairs of products in 16 bits and saturates silently. 2 * 255 * 64 still fits.
-_WEIGHT_LIMIT = 64
+WEIGHT_LIMIT = 64
+_LARGEST_BIAS = 2**30
 
 
 class Rewrite:
@@ -80,9 +81,13 @@ class RoundedWeights:
         return drift
 
 
-def rounded_weights(rows: Array, least_step: Array | float = 0.0) -> RoundedWeights:
-    steps = (
-        np.maximum(np.abs(rows).max(axis=1) / _WEIGHT_LIMIT, least_step).clip(min=1e-20).astype(np.float32)
-    )
+def weight_steps(rows: Array, bias: Array | float) -> Array:
+    """The finest that hold each row, and its bias if that is to be an integer too."""
+    steps: Array = np.maximum(np.abs(rows).max(axis=1) / WEIGHT_LIMIT, np.abs(bias) / _LARGEST_BIAS)
+    return steps.clip(min=1e-20).astype(np.float32)
+
+
+def rounded_weights(rows: Array, bias: Array | float = 0.0) -> RoundedWeights:
+    steps = weight_steps(rows, bias)
     integers = np.rint(rows / steps[:, np.newaxis]).astype(np.int8)
     return RoundedWeights(integers, steps, integers * steps[:, np.newaxis] - rows)
