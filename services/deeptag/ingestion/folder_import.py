@@ -8,7 +8,7 @@ from dataclasses import replace
 from deeptag.core.errors import DeepTagError, UnreadableImage
 from deeptag.core.fields import Label, Record
 from deeptag.core.images import Tags
-from deeptag.core.ingestion import WAS_DELETED, FolderImport, ImageDetails, ImportResult, MissingFile, Outcome
+from deeptag.core.ingestion import WAS_DELETED, FolderImport, ImageDetails, ImportResult, MissingFile
 from deeptag.core.sources import BUCKET_SCHEME
 from deeptag.core.tags import TagSpec
 from deeptag.imaging.keywords.reading import embedded_keywords
@@ -153,11 +153,13 @@ class FolderImporter:
                 place = known.get(file.source)
                 if place and place.stamp == file.stamp and (place.original_stored or not part.copy_originals):
                     same.append((file, place))
-                    # What this import stored before an interruption is still its own work.
-                    own: Outcome = "added" if place.version == 1 else "replaced"
-                    result.count(own if place.job_id == part.import_id else "unchanged")
                 else:
                     others.append(file)
+            # What this import stored before an interruption is still its own work.
+            own = [place for _, place in same if place.job_id == part.import_id]
+            for place in own:
+                result.count("added" if place.version == 1 else "replaced")
+            result.unchanged += len(same) - len(own)
             _offer_tags(job, part, batch, known)
             self._read_keywords(job, same, result)
             changed = list(_undeleted(job, others, result))
@@ -197,6 +199,8 @@ def _tags(part: ImportPart, file: SourceFile) -> list[TagSpec]:
 
 
 def _offer_tags(job: RunningJob, part: ImportPart, files: list[SourceFile], known: _Known) -> None:
+    if not (part.tags or part.label_folders):
+        return
     stored = (file for file in files if file.source in known)
     if labelled := [(known[file.source].image_id, tag) for file in stored for tag in _tags(part, file)]:
         with job.edit() as edit:

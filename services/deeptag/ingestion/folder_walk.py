@@ -1,4 +1,6 @@
-"""Finding the image files under some paths."""
+"""Finding the image files under some paths. They are held as text: `Path` would double a rescan's walk."""
+
+# ruff: noqa: PTH112, PTH116, PTH118, PTH122, PTH208
 
 import os
 import stat
@@ -7,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from urllib.parse import quote
 
 from deeptag.core import limits
 from deeptag.core.ingestion import Failure
@@ -18,7 +21,7 @@ from deeptag.imaging.formats import IMAGE_SUFFIXES, has_image_signature, is_litt
 
 @dataclass(frozen=True, slots=True)
 class FoundFile:
-    path: Path
+    location: str
     folders: tuple[str, ...]
     """Between the folder that was named and the file."""
     size: int
@@ -28,10 +31,20 @@ class FoundFile:
     sidecars: tuple[tuple[Path, str], ...] = ()
     """Each with its stamp."""
 
+    @property
+    def path(self) -> Path:
+        return Path(self.location)
+
+    @property
+    def uri(self) -> str:
+        """As `Path.as_uri` spells it."""
+        folder, name = os.path.split(self.location)
+        return f"{_folder_uri(folder)}/{quote(os.fsencode(name))}"
+
 
 @dataclass(frozen=True, slots=True)
 class _PassedOver:
-    path: Path
+    location: str
     reason: str
     is_failure: bool = True
 
@@ -40,7 +53,7 @@ class _Listing:
     """A folder's names, and which of them are sidecars of which."""
 
     def __init__(self, folder: str) -> None:
-        names = os.listdir(folder)  # noqa: PTH208
+        names = os.listdir(folder)
         if DATA_MARKER in names:
             names = [name for name in names if name not in DATA_FOLDERS]
         self.names = sorted(name for name in names if not is_litter(name))
@@ -51,7 +64,7 @@ class _Listing:
 def resolved(root: Path) -> Path:
     """So that every spelling of a folder gives its files the same source."""
     real = Path(os.path.realpath(root))
-    return real if os.path.isdir(real) else Path(os.path.realpath(root.parent), root.name)  # noqa: PTH112
+    return real if os.path.isdir(real) else Path(os.path.realpath(root.parent), root.name)
 
 
 class FolderWalk:
@@ -66,64 +79,72 @@ class FolderWalk:
         self, roots: Iterable[Path], failed: list[Failure], skipped: list[Failure]
     ) -> Iterator[FoundFile]:
         """What is not yielded is added to `failed`, or to `skipped` if nothing suggested that it was an image."""
-        paths_seen: set[Path] = set()
+        paths_seen: set[str] = set()
         for root in roots:
-            for found in self._walk(resolved(root)):
-                if found.path in paths_seen:
+            for found in self._walk(str(resolved(root))):
+                if found.location in paths_seen:
                     continue
-                paths_seen.add(found.path)
+                paths_seen.add(found.location)
                 if isinstance(found, FoundFile):
                     yield found
                 else:
-                    (failed if found.is_failure else skipped).append(Failure.at(found.path, found.reason))
+                    notes = failed if found.is_failure else skipped
+                    notes.append(Failure.at(Path(found.location), found.reason))
 
-    def _walk(self, root: Path) -> Iterator[FoundFile | _PassedOver]:
+    def _walk(self, root: str) -> Iterator[FoundFile | _PassedOver]:
         # Links wait until last, so that a folder is known by its real name where it has one in the tree.
-        waiting: list[tuple[Path, tuple[str, ...]]] = [(root, ())]
-        linked: list[tuple[Path, tuple[str, ...]]] = []
+        waiting: list[tuple[str, tuple[str, ...]]] = [(root, ())]
+        linked: list[tuple[str, tuple[str, ...]]] = []
         while waiting or linked:
             is_link = not waiting
             path, parts = waiting.pop() if waiting else linked.pop()
             try:
-                status = path.lstat()
+                status = os.lstat(path)
                 if stat.S_ISLNK(status.st_mode):
-                    if not self._permitted(path):
+                    if not self._permitted(Path(path)):
                         yield _PassedOver(path, "it is a link that leads outside the server's import roots")
                         continue
-                    status = path.stat()
+                    status = os.stat(path)
                     if stat.S_ISDIR(status.st_mode) and not is_link:
                         linked.append((path, parts))
                         continue
                 if stat.S_ISDIR(status.st_mode):
-                    waiting += [(path / name, (*parts, name)) for name in self._names_in(path, status)]
-                elif not is_sidecar(path.name):
+                    inside = os.path.join(path, "")
+                    waiting += [(inside + name, (*parts, name)) for name in self._names_in(path, status)]
+                elif not is_sidecar(path):
                     yield self._judged(path, parts, status)
-                elif not (stat.S_ISREG(status.st_mode) and path.name in self._listed(_folder_of(path)).owned):
+                elif not (stat.S_ISREG(status.st_mode) and self._is_owned(path)):
                     yield _PassedOver(path, ORPHANED_SIDECAR, is_failure=not parts)
             except OSError as error:
                 yield _PassedOver(path, f"it cannot be read: {error.strerror}")
 
-    def _names_in(self, folder: Path, status: os.stat_result) -> list[str]:
+    def _names_in(self, folder: str, status: os.stat_result) -> list[str]:
         """Last first, for the stack."""
         identity = (status.st_dev, status.st_ino)
         if status.st_ino and identity in self._folders_seen:
             return []
         self._folders_seen.add(identity)
-        return self._listed(str(folder)).names[::-1]
+        return self._listed(folder).names[::-1]
 
-    def _judged(self, path: Path, parts: tuple[str, ...], status: os.stat_result) -> FoundFile | _PassedOver:
-        expected = not parts or path.suffix.lower() in IMAGE_SUFFIXES
+    def _is_owned(self, sidecar: str) -> bool:
+        folder, name = os.path.split(sidecar)
+        return name in self._listed(folder).owned
+
+    def _judged(self, path: str, parts: tuple[str, ...], status: os.stat_result) -> FoundFile | _PassedOver:
+        expected = not parts or os.path.splitext(path)[1].lower() in IMAGE_SUFFIXES
         if not stat.S_ISREG(status.st_mode):
             return _PassedOver(path, "it is not a regular file", is_failure=expected)
-        if not (expected or has_image_signature(path)):
+        if not (expected or has_image_signature(Path(path))):
             return _PassedOver(path, "it is not an image", is_failure=False)
         sidecars = tuple(self._sidecars_of(path))
         return FoundFile(path, _printable(parts[:-1]), status.st_size, stamp_of(status), not parts, sidecars)
 
-    def _sidecars_of(self, path: Path) -> Iterator[tuple[Path, str]]:
+    def _sidecars_of(self, path: str) -> Iterator[tuple[Path, str]]:
         """The walk reports one that cannot be used when it comes to it."""
+        folder, name = os.path.split(path)
         with suppress(OSError):
-            for sidecar in map(path.with_name, self._listed(_folder_of(path)).sidecars.get(path.name, ())):
+            for sidecar_name in self._listed(folder).sidecars.get(name, ()):
+                sidecar = Path(folder, sidecar_name)
                 with suppress(OSError):
                     status = sidecar.lstat()
                     if stat.S_ISLNK(status.st_mode) and self._permitted(sidecar):
@@ -139,8 +160,9 @@ def folder_tags(folders: tuple[str, ...], facet: str | None) -> list[TagSpec]:
     return [TagSpec(path=path[-limits.TEXT_LENGTH :], facet=facet)] if path and facet else []
 
 
-def _folder_of(path: Path) -> str:
-    return os.path.dirname(path)  # noqa: PTH120 (several times as fast as `parent`)
+@lru_cache(maxsize=1024)
+def _folder_uri(folder: str) -> str:
+    return Path(folder).as_uri().removesuffix("/")
 
 
 @lru_cache(maxsize=1024)

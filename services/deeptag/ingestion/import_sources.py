@@ -95,7 +95,7 @@ class ImportSources:
         walk = FolderWalk(permitted=lambda path: self.permits(scope, path))
         for found in walk.images(folders, result.failed, result.skipped):
             sidecars = tuple((path.as_uri(), stamp) for path, stamp in found.sidecars)
-            yield SourceFile(found.path.as_uri(), found.stamp, found.folders, found.named, sidecars)
+            yield SourceFile(found.uri, found.stamp, found.folders, found.named, sidecars)
         prefixes = [location for location in locations if location.startswith(BUCKET_SCHEME)]
         yield from {
             file.source: file for prefix in prefixes for file in self._objects(prefix, result)
