@@ -4,10 +4,13 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from deeptag.core.errors import InvalidInput
-from deeptag.core.models import Pretraining, Resampling
+
+# Every worker imports this module, and would spend a tenth of a second on pydantic.
+if TYPE_CHECKING:
+    from deeptag.core.models import Pretraining, Resampling
 
 _GRAPHS = Path(__file__).parent / "graphs"
 
@@ -16,7 +19,7 @@ _GRAPHS = Path(__file__).parent / "graphs"
 class Preprocessing:
     """How the whole frame is resized, and how the graph normalises it. Part of the revision."""
 
-    resampling: Resampling = "bicubic"
+    resampling: "Resampling" = "bicubic"
     mean: tuple[float, float, float] = (0.485, 0.456, 0.406)
     deviation: tuple[float, float, float] = (0.229, 0.224, 0.225)
 
@@ -45,7 +48,7 @@ class Backbone:
     """Of that file."""
     family: Literal["convolutional", "transformer"] = "convolutional"
     preprocessing: Preprocessing = Preprocessing()
-    pretraining: Pretraining = "supervised"
+    pretraining: "Pretraining" = "supervised"
     text: TextTower | None = None
     too_fine_for_int8: tuple[str, ...] = ()
     """How the names of those tensors begin whose readers stay in float32."""
