@@ -11,6 +11,8 @@ from deeptag.backbones.building.editing import CONTRIB, Array, Rewrite, attribut
 
 # How much of the spread between channels moves from activations to weights (as in SmoothQuant).
 _SMOOTHING = 0.6
+# From batch, patch row, row, patch column, column, colour. The first is the order of published weights.
+_PATCHES_BY_COLOUR, _PATCHES_BY_PIXEL = [0, 1, 3, 5, 2, 4], [0, 1, 3, 2, 4, 5]
 
 
 def tensors_to_calibrate(model: onnx.ModelProto) -> list[str]:
@@ -53,9 +55,30 @@ def _linear(graph: Rewrite, node: onnx.NodeProto, mean: Array, divisor: Array) -
     rows = graph.constant(node.input[1]).T * divisor
     rounded = rounded_weights(rows)
     bias = graph.constant(add_bias.input[1]) - rounded.drift(mean / divisor)
+    integers = rounded.integers.T
+    if _reorders_patches(graph, node):
+        integers = integers.reshape(3, -1, len(rows)).swapaxes(0, 1).reshape(integers.shape)
+    source, step, zero = _bytes_of(graph, node.input[0])
     graph.add(
-        "DynamicQuantizeMatMul",
-        [node.input[0], rounded.integers.T, rounded.steps, "", bias.astype(np.float32)],
+        "MatMulIntegerToFloat",
+        [source, integers, step, rounded.steps, zero, "", bias.astype(np.float32)],
         add_bias.output[0],
         domain=CONTRIB,
     )
+
+
+def _reorders_patches(graph: Rewrite, linear: onnx.NodeProto) -> bool:
+    """If this layer reads the patches, leave their colours interleaved: parting them takes 0.6 ms."""
+    cutting = next(node for node in graph.source.graph.node if node.op_type == "Transpose")
+    (flattening,) = graph.readers[cutting.output[0]]
+    if linear.input[0] not in flattening.output or attributes_of(cutting)["perm"] != _PATCHES_BY_COLOUR:
+        return False
+    graph.add("Transpose", [cutting.input[0]], cutting.output[0], perm=_PATCHES_BY_PIXEL)
+    return True
+
+
+def _bytes_of(graph: Rewrite, name: str) -> list[str]:
+    """With their step and zero. Query, key and value read the same ones."""
+    outputs = [f"{part} of {name}" for part in ("bytes", "step", "zero")]
+    graph.keep(onnx.helper.make_node("DynamicQuantizeLinear", [name], outputs))
+    return outputs
