@@ -5,6 +5,7 @@ import random
 import shutil
 import tempfile
 from collections import Counter
+from datetime import datetime
 from pathlib import Path
 
 import click
@@ -16,6 +17,13 @@ def purity(run, label_of):
     """The share of images that carry their cluster's commonest label."""
     counts = [Counter(label_of[member["id"]] for member in cluster["members"]) for cluster in run["clusters"]]
     return sum(max(count.values()) for count in counts) / sum(run["sizes"])
+
+
+def milliseconds_an_image(items):
+    """Between the commits of the first and the last of these, all of one import."""
+    moments = sorted(datetime.fromisoformat(item["created_at"]) for item in items)
+    later = sum(moment > moments[0] for moment in moments)
+    return round(1000 * (moments[-1] - moments[0]).total_seconds() / max(later, 1), 1)
 
 
 @click.command()
@@ -36,15 +44,18 @@ def main(classes, step, keep):
                 (folder / "photos" / file.parent.name).mkdir(parents=True, exist_ok=True)
                 shutil.copy(file, folder / "photos" / file.parent.name)
             added = timed("add", "c", folder / "photos", "--label-folders", "class", **where)
-            label_of = {
-                item["id"]: item["tags"][0]["name"] for item in timed("images", "c", **where).answer["items"]
-            }
+            items = sorted(timed("images", "c", **where).answer["items"], key=lambda item: item["id"])
+            label_of = {item["id"]: item["tags"][0]["name"] for item in items}
             clustered = timed("cluster", "c", "-k", len(set(label_of.values())), **where)
             swept = timed("duplicates", "c", **where)
             quarters = [added.megabytes[len(added.megabytes) * quarter // 4 - 1] for quarter in (1, 2, 3)]
             figures = {
                 "images": len(label_of),
                 "import ms an image": round(1000 * added.seconds / len(part), 1),
+                "ms an image in its first and last thousand": [
+                    milliseconds_an_image(end)
+                    for end in (items[-len(part) :][:1000], items[-len(part) :][-1000:])
+                ],
                 "import MB at each quarter, and peak": [
                     round(size) for size in (*quarters, max(added.megabytes))
                 ],
