@@ -5,6 +5,7 @@ import difflib
 import gc
 import importlib
 import os
+import sys
 
 import click
 
@@ -121,4 +122,6 @@ def main() -> None:
     # Start-up makes many objects and frees few; looking for garbage among them, also at exit, is a third of it.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # Or httpx would load its own command line, and with it rich and pygments.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     deeptag()

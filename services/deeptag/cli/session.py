@@ -2,6 +2,7 @@
 
 import difflib
 import functools
+import gc
 import logging
 import signal
 import sys
@@ -130,8 +131,11 @@ def _local_client(settings: Settings, output: Output) -> Iterator[Client]:
     directory = DataDirectory(settings.data)
     with directory.enter() as host, ExitStack() as stack:
         if host is None:
+            # Modules are never garbage. Set aside, they neither start a collection nor lengthen one.
+            gc.freeze()
             from deeptag.hosting import hosted
 
+            gc.freeze()
             host = stack.enter_context(hosted(settings, directory, admin_key=None))
             stack.callback(
                 directory.wait_for_guests,
