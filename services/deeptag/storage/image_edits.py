@@ -41,8 +41,8 @@ def update(edit: Edit, image_id: int, change: ImageChange) -> Image:
     return images.get(edit, image_id)
 
 
-def describe_all(edit: Edit, described: Mapping[int, Description]) -> None:
-    """For many images that the caller has just read through the same edit."""
+def describe_all(edit: Edit, described: Mapping[int, Description], before: Mapping[int, Image]) -> None:
+    """For many images that the caller has just read through the same edit. Only what differs is indexed again."""
     if not described:
         return
     rows = [
@@ -50,11 +50,21 @@ def describe_all(edit: Edit, described: Mapping[int, Description]) -> None:
         for key, new in described.items()
     ]
     edit.connection.execute(tables.images.update().where(tables.images.c.id == sa.bindparam("image")), rows)
-    for table in (metadata_values, image_objects):
-        edit.connection.execute(table.delete().where(among(table.c.image_id, described)))
-    index_metadata(edit, {image_id: new.metadata for image_id, new in described.items()})
-    link_objects(edit, {image_id: new.objects for image_id, new in described.items()})
+    additions = {key: _added_to(before[key].metadata, new.metadata) for key, new in described.items()}
+    rewritten = {key: described[key].metadata for key, added in additions.items() if added is None}
+    relinked = {key: new.objects for key, new in described.items() if new.objects != before[key].objects}
+    for table, image_ids in ((metadata_values, rewritten), (image_objects, relinked)):
+        if image_ids:
+            edit.connection.execute(table.delete().where(among(table.c.image_id, image_ids)))
+    index_metadata(edit, {key: added for key, added in additions.items() if added} | rewritten)
+    link_objects(edit, relinked)
     edit.note("edited", described)
+
+
+def _added_to(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any] | None:
+    """None if more has changed than that. By `repr`, since 1 equals True."""
+    kept = all(key in new and repr(new[key]) == repr(value) for key, value in old.items())
+    return {key: value for key, value in new.items() if key not in old} if kept else None
 
 
 def holders_of(view: View, external_ids: Collection[str]) -> dict[str, int]:

@@ -176,7 +176,7 @@ def current_pictures(
     query = sa.select(*STORED_PICTURE).select_from(CURRENT).where(view.visible, *conditions)
     if limit:
         query = query.order_by(images.c.id).limit(limit)
-    return [StoredPicture(*row) for row in view.connection.execute(query)]
+    return [StoredPicture(*row) for row in view.connection.execute(query).all()]
 
 
 def pictures_by_id(view: View, image_ids: Iterable[int]) -> dict[int, StoredPicture]:

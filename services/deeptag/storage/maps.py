@@ -50,7 +50,7 @@ def with_points(view: View, map_id: int, run_id: int | None) -> MapPoints:
     if run_id is not None:
         clusters = runs.cluster_numbers(view, runs.get(view, run_id), points["id"]).tolist()
     columns = {"ids": ids, "x": points["x"].tolist(), "y": points["y"].tolist(), "clusters": clusters}
-    return MapPoints(**vars(_described(view, row)), **columns)
+    return MapPoints.model_construct(**vars(_described(view, row)), **columns)
 
 
 def delete(edit: Edit, map_id: int) -> None:

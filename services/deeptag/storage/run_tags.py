@@ -1,9 +1,6 @@
 """How many members of each cluster have each tag. A process counts them once, and then follows the edits."""
 
 from collections import Counter
-from dataclasses import dataclass
-from datetime import datetime
-from functools import lru_cache
 
 import numpy as np
 import sqlalchemy as sa
@@ -11,6 +8,7 @@ import sqlalchemy as sa
 from deeptag.core.clustering import Run
 from deeptag.storage import runs
 from deeptag.storage.catalogue import View
+from deeptag.storage.memory import Memory
 from deeptag.storage.statements import among
 from deeptag.storage.tables import changes, image_tags, run_members, tag_edits
 
@@ -18,27 +16,18 @@ Uses = Counter[tuple[int, int]]
 """By tag id and cluster."""
 
 _MOST_FOLLOWED = 5000
-
-
-@dataclass
-class _Kept:
-    last: tuple[int, Uses] | None = None
-    """The change up to which they were counted, and the uses by all members. Replaced whole, never changed."""
+_KEPT = Memory[tuple[int, Uses]](16)
+"""The change up to which they were counted, and the uses by all members."""
 
 
 def uses(view: View, run: Run) -> Uses:
-    kept = _kept(run.id, run.created_at)
-    every = _followed(view, run, *kept.last) if kept.last else None
+    kept = _KEPT.get(runs.identity_of(run))
+    every = _followed(view, run, *kept) if kept else None
     every = _counted(view, run, image_tags) if every is None else every
-    kept.last = view.last_change, every
+    _KEPT.put(runs.identity_of(run), (view.last_change, every))
     if view.scope.sees_restricted:
         return every
     return every - _counted(view, run, image_tags, run_members.c.image_id.in_(view.restricted))
-
-
-@lru_cache(maxsize=16)
-def _kept(run_id: int, created_at: datetime) -> _Kept:
-    return _Kept()
 
 
 def _followed(view: View, run: Run, change: int, before: Uses) -> Uses | None:

@@ -1,10 +1,9 @@
 """Clustering runs, which never change once they are stored."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from functools import lru_cache
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from deeptag.core.fields import Page
 from deeptag.storage import classifiers, planning
 from deeptag.storage.catalogue import Edit, View
 from deeptag.storage.images import STORED_PICTURE, StoredPicture
+from deeptag.storage.memory import Memory
 from deeptag.storage.number_lists import fetched
 from deeptag.storage.statements import among, cursor_numbers, insert_columns, new_ids, now, page_of
 from deeptag.storage.tables import images, pictures, run_members, runs
@@ -33,6 +33,7 @@ MEMBER = (
     run_members.c.distance,
 )
 AS_CLUSTERED = (pictures.c.image_id == images.c.id) & (pictures.c.version == run_members.c.version)
+_HIDDEN_SIZES, _PLACES = Memory[list[int]](1024), Memory[Ids](8)
 _MEMBER_FIELDS = [str(column.name) for column in MEMBER]
 
 
@@ -126,16 +127,15 @@ def listed(view: View, condition: sa.ColumnElement[bool], limit: int | None = No
         state = hashlib.sha256(fetched(view.connection, view.restricted).data).digest()
         for run in found.values():
             run.settings.filter = classifiers.as_seen(view, run.settings.filter)
-            if not (hidden := _hidden_sizes(run.id, run.created_at, state)):
-                hidden[:] = _sizes_among(view, run, view.restricted)
+            count = partial(_sizes_among, view, run, view.restricted)
+            hidden = _HIDDEN_SIZES.of((identity_of(run), state), count)
             run.sizes = [size - unseen for size, unseen in zip(run.sizes, hidden, strict=True)]
     return list(found.values())
 
 
-@lru_cache(maxsize=1024)
-def _hidden_sizes(run_id: int, created_at: datetime, restricted: bytes) -> list[int]:
-    """For the caller to fill. They hold for as long as the same images are restricted."""
-    return []
+def identity_of(run: Run) -> Hashable:
+    """Its id alone would be that of a run in another catalogue too."""
+    return run.id, run.created_at
 
 
 def require_clusters(run: Run, *numbers: int | None) -> None:
@@ -159,11 +159,10 @@ def _sizes_among(view: View, run: Run, image_ids: sa.Select[int]) -> list[int]:
 
 def cluster_numbers(view: View, run: Run, image_ids: Ids) -> Ids:
     """For each of these ids, its cluster or 0."""
-    members, clusters = np.divmod(with_their_clusters(view, run, run_members.c.image_id), run.k + 1)
-    _, asked, held = np.intersect1d(image_ids, members, assume_unique=True, return_indices=True)
-    found = np.zeros_like(image_ids)
-    found[asked] = clusters[held]
-    return found
+    both = _PLACES.of(identity_of(run), partial(with_their_clusters, view, run, run_members.c.image_id))
+    members, clusters = np.divmod(both, run.k + 1)
+    rows = np.searchsorted(members, image_ids).clip(max=len(members) - 1)
+    return np.where(members[rows] == image_ids, clusters[rows], 0)
 
 
 def with_their_clusters(

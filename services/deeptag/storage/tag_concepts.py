@@ -1,7 +1,8 @@
 """Which of a collection's tags stand for a concept, or for a narrower one."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from functools import lru_cache
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -10,6 +11,13 @@ from deeptag.core.vocabularies import folded_name, is_uri
 from deeptag.storage import vocabularies
 from deeptag.storage.catalogue import View
 from deeptag.storage.tables import tags
+
+
+class _Tag(NamedTuple):
+    id: int
+    folded_path: str
+    folded_facet: str
+    uri: str | None
 
 
 def tags_within(view: View, terms: Sequence[TagSpec]) -> set[int]:
@@ -24,7 +32,7 @@ def tags_within(view: View, terms: Sequence[TagSpec]) -> set[int]:
     if not any(reach.values()):
         return set()
     query = sa.select(tags.c.id, tags.c.folded_path, tags.c.folded_facet, tags.c.uri)
-    rows = view.connection.execute(query.where(tags.c.collection_id == view.id)).all()
+    rows = list(map(_Tag._make, view.connection.execute(query.where(tags.c.collection_id == view.id)).all()))
     # A tag that names its concept is not mistaken for another concept with the same label.
     identified = vocabularies.known_among(view, {folded_name(row.uri) for row in rows if row.uri})
     uris = {(row.folded_facet, row.folded_path): folded_name(row.uri) for row in rows if row.uri}
@@ -46,10 +54,19 @@ def _name_of(view: View, term: TagSpec) -> str:
     return min(vocabularies.known_among(view, set(uris)), default=term.path.rpartition(SEPARATOR)[2])
 
 
-def _names_of(tag: Any, uris: Mapping[tuple[str, str], str]) -> list[str]:
+def _names_of(tag: _Tag, uris: Mapping[tuple[str, str], str]) -> tuple[str, ...]:
     """Each term of its path, or that term's URI where it is known."""
-    names, above = [folded_name(tag.uri)] if tag.uri else [], SEPARATOR
-    for term in tag.folded_path[1:-1].split(SEPARATOR):
-        above += term + SEPARATOR
-        names.append(uris.get((tag.folded_facet, above)) or folded_name(term))
-    return names
+    places, names = _terms_of(tag.folded_path)
+    if uris:
+        names = tuple(
+            uris.get((tag.folded_facet, at)) or name for at, name in zip(places, names, strict=True)
+        )
+    return (folded_name(tag.uri), *names) if tag.uri else names
+
+
+@lru_cache(maxsize=65_536)
+def _terms_of(path: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """For each term of a folded path: the path up to it, and its name."""
+    terms = path[1:-1].split(SEPARATOR)
+    places = (SEPARATOR.join(["", *terms[:depth], ""]) for depth in range(1, len(terms) + 1))
+    return tuple(places), tuple(map(folded_name, terms))

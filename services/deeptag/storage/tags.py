@@ -171,13 +171,8 @@ def history(view: View, image_id: int, cursor: str | None, limit: int) -> Page[T
 
 def counts(view: View, cursor: str | None, limit: int) -> Page[TagCount]:
     (after,) = cursor_numbers(cursor or "0")
-    linked = image_tags.c.tag_id == tags.c.id
-    used = sa.select(image_tags.c.image_id).where(linked)
-    if not view.scope.sees_restricted:
-        used = used.where(~sa.exists().where(images.c.id == image_tags.c.image_id, images.c.restricted))
-    # Not by EXISTS, for which PostgreSQL may read all the links of every tag.
     query = tags.select().where(
-        tags.c.collection_id == view.id, tags.c.id > after, used.limit(1).scalar_subquery().is_not(None)
+        tags.c.collection_id == view.id, tags.c.id > after, in_use(view.scope.sees_restricted)
     )
     shown = query.order_by(tags.c.id).limit(limit + 1).subquery()
     uses = sa.select(sa.func.count()).where(image_tags.c.tag_id == shown.c.id).scalar_subquery()
@@ -185,6 +180,16 @@ def counts(view: View, cursor: str | None, limit: int) -> Page[TagCount]:
     rows, hidden = page_of(list(found), limit, lambda row: row.id), _hidden_uses(view)
     items = [TagCount(**fields_of(row), image_count=row.uses - hidden[row.id]) for row in rows.items]
     return Page(items=items, next_cursor=rows.next_cursor)
+
+
+def in_use(restricted_too: bool) -> sa.ColumnElement[bool]:
+    """The condition on `tags` that some image has it."""
+    link, holder = image_tags.alias(), images.alias()
+    used = sa.select(link.c.image_id).where(link.c.tag_id == tags.c.id).correlate(tags)
+    if not restricted_too:
+        used = used.where(~sa.exists().where(holder.c.id == link.c.image_id, holder.c.restricted))
+    # Not by EXISTS, for which PostgreSQL may read all the links of every tag.
+    return used.limit(1).scalar_subquery().is_not(None)
 
 
 def _hidden_uses(view: View) -> Counter[int]:

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from deeptag.core.box import Box
 from deeptag.core.errors import InvalidInput
+from deeptag.core.images import Image
 from deeptag.ingestion.sheets.mapping import CORNER, FAR_CORNER, FRAME, SIDES
-from deeptag.storage.images import StoredPicture
 
 # Annotation tools let a box stray a little past the edge, and resizing rounds each side.
 _SLACK = 0.02
@@ -36,7 +36,7 @@ def numbers_of(said: Mapping[str, str]) -> tuple[list[float], list[float]] | Non
     return edges, frame
 
 
-def box_on(picture: StoredPicture, said: Mapping[str, str]) -> Box | None:
+def box_on(picture: Image, said: Mapping[str, str]) -> Box | None:
     if (numbers := numbers_of(said)) is None:
         return None
     if not (picture.width and picture.height):

@@ -19,6 +19,7 @@ from deeptag.core.urls import web_url
 from deeptag.ingestion.sheets.mapping import TAG_DETAILS, Role, Roles
 
 _TAGS, _OBJECTS = TypeAdapter[list[TagSpec]](Tags), TypeAdapter[list[str]](Objects)
+_SYNTAX = re.compile(r"[;\n]|^\[")
 _YES, _NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0")
 
 
@@ -98,7 +99,5 @@ def _listed(cell: str, separator: str) -> list[Any]:
 
 def cell_of(items: list[Any]) -> str:
     """What `_listed` reads back under the default separator."""
-    plain = all(
-        isinstance(item, str) and item == item.strip() and not re.search(r"[;\n]|^\[", item) for item in items
-    )
+    plain = all(isinstance(item, str) and item == item.strip() and not _SYNTAX.search(item) for item in items)
     return "; ".join(items) if plain else json.dumps(items, ensure_ascii=False)

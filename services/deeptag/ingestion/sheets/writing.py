@@ -16,11 +16,10 @@ from deeptag.jobs.running import RunningJob
 from deeptag.storage import image_edits, images, regions, tags
 from deeptag.storage.catalogue import Edit
 from deeptag.storage.image_edits import Description
-from deeptag.storage.images import StoredPicture
 from deeptag.storage.statements import batches
 
 # Few enough that other writers soon get their turn.
-_IMAGES_A_COMMIT = 250
+_IMAGES_A_COMMIT = 1000
 
 _Sound = list[tuple[Entry, Box | None]]
 
@@ -44,7 +43,7 @@ class SheetWriter:
             self._job.advance(len(batch))
         # In one change, so that one step undoes them.
         with self._edit() as edit:
-            present = images.pictures_by_id(edit, {image_id for image_id, _ in self._tags})
+            present = set(images.matching_ids(edit, None))
             self._result.tags_added = tags.give(edit, [given for given in self._tags if given[0] in present])
             if self._result.tags_added and not self._result.dry_run:
                 self._result.change = edit.change
@@ -58,12 +57,12 @@ class SheetWriter:
                 raise _Rehearsed
 
     def _write_batch(self, edit: Edit, entries: Mapping[int, list[Entry]]) -> None:
-        stored, pictures = images.by_ids(edit, entries), images.pictures_by_id(edit, entries)
+        stored = images.by_ids(edit, entries)
         named = {entry.single.get("external_id", "") for rows in entries.values() for entry in rows}
         self._claims |= image_edits.holders_of(edit, named)
         described, joined = {}, {}
         for image_id, rows in entries.items():
-            sound = self._sound(edit, stored.get(image_id), pictures.get(image_id), rows)
+            sound = self._sound(stored.get(image_id), rows)
             try:
                 if sound and (new := _described(stored[image_id], [entry for entry, _ in sound])):
                     described[image_id] = new
@@ -71,7 +70,7 @@ class SheetWriter:
             except InvalidInput as error:
                 for entry, _ in sound:
                     self._result.fail(entry.row, error)
-        image_edits.describe_all(edit, described)
+        image_edits.describe_all(edit, described, stored)
         updated = set(described)
         for image_id, sound in joined.items():
             self._result.images += bool(sound)
@@ -82,16 +81,14 @@ class SheetWriter:
                 self._draw_and_tag(edit, image_id, entry, box)
         self._result.updated += len(updated)
 
-    def _sound(
-        self, edit: Edit, image: Image | None, picture: StoredPicture | None, rows: list[Entry]
-    ) -> _Sound:
+    def _sound(self, image: Image | None, rows: list[Entry]) -> _Sound:
         sound: _Sound = []
         own_id = image.external_id if image else None
         for entry in rows:
             try:
-                if image is None or picture is None:
+                if image is None:
                     raise Conflict("its image was deleted meanwhile")
-                box = box_on(picture, entry.single)
+                box = box_on(image, entry.single)
                 own_id = self._claimed(image, own_id, entry.single.get("external_id"))
                 sound.append((entry, box))
             except (Conflict, InvalidInput) as error:

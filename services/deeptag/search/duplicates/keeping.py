@@ -11,6 +11,7 @@ from deeptag.search.duplicates import decisions, records
 from deeptag.search.duplicates.report import Report, place_of, report_of
 from deeptag.storage import images, tables
 from deeptag.storage.catalogue import View
+from deeptag.storage.memory import Memory
 
 _REPORTS_KEPT = 4
 # Past this many images or pictures, the whole report is made again.
@@ -36,22 +37,19 @@ class _Kept:
 
 class Reports:
     def __init__(self) -> None:
-        self._kept: dict[tuple[int, int, bool], _Kept] = {}
+        self._kept = Memory[_Kept](_REPORTS_KEPT)
         self._lock = threading.Lock()
 
     def of(self, view: View, other: View) -> Report:
         """At least as recent as the views."""
         key, changes = (view.id, other.id, view.scope.sees_restricted), (view.last_change, other.last_change)
         with self._lock:
-            kept = self._kept.pop(key, None)
+            kept = self._kept.get(key)
             if kept is None or kept.changes < changes:
                 state = _state(view, other)
                 mended = _mended(view, kept, state) if kept and view.id == other.id else None
                 kept = _Kept(mended or report_of(view, other), changes, state)
-            self._kept[key] = kept
-            if len(self._kept) > _REPORTS_KEPT:
-                del self._kept[next(iter(self._kept))]
-            return kept.report
+            return self._kept.put(key, kept).report
 
 
 def _state(view: View, other: View) -> _State:
