@@ -57,8 +57,12 @@ def through_a_server(vectors, model, scratch):
 @with_real_vectors
 @click.option("--count", default=100_000, show_default=True)
 def main(real, model, count):
-    """The vectors are those of REAL (photos or a .npz), and as many more grown around them as it takes."""
-    vectors = np.concatenate(list(grown(real.astype(np.float32), count)), dtype=np.float32)
+    """The vectors are those of REAL (photos or a .npz): first alone, and then with more grown around them."""
+    for size in (len(real), count):
+        compare(np.concatenate(list(grown(real.astype(np.float32), size)), dtype=np.float32), model)
+
+
+def compare(vectors, model):
     with tempfile.TemporaryDirectory() as folder, closing(WorkerPool(2)) as pool:
         scratch = Path(folder)
         # Both sides are timed with scikit-learn already imported.
@@ -72,7 +76,9 @@ def main(real, model, count):
             "ratio": round(plain / seconds, 2),
             "J ratio": ratios,
         }
-        report(f"{count:,} x {vectors.shape[1]}", **figures, **through_a_server(vectors, model, scratch))
+        report(
+            f"{len(vectors):,} x {vectors.shape[1]}", **figures, **through_a_server(vectors, model, scratch)
+        )
 
 
 if __name__ == "__main__":
