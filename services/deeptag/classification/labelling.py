@@ -16,10 +16,11 @@ from deeptag.storage import classifiers, filtering, images, spaces, tables
 from deeptag.storage.blobs import BlobStore
 from deeptag.storage.catalogue import View
 from deeptag.storage.crop_vectors import Crop
-from deeptag.storage.statements import among, batches, json_list
+from deeptag.storage.statements import among, json_list
 
 # Each request weighs a sample, so that it answers at once whatever the collection's size.
 _WEIGHED, _COMPARED = 10_000, 2_000
+_AT_A_GLANCE = 200
 _PREDICTIONS_SHOWN = 3
 
 
@@ -39,12 +40,12 @@ def queue(view: View, blobs: BlobStore, request: QueueRequest) -> LabellingQueue
     items = []
     if found and reader:
         crops, vectors = list(found), np.stack(list(found.values()))
-        known = list(stored_vectors(view, reader, _sample(view, labelled, _WEIGHED)).values())
-        covered = _covered(unit(vectors), known)
+        stored = stored_vectors(view, reader, _sample(view, labelled, _WEIGHED))
+        known = unit(np.reshape(list(stored.values()), (-1, vectors.shape[1])))
         rows = (
-            _doubtful(head, vectors, covered, request.limit)
+            _doubtful(head, vectors, known, request.limit)
             if head
-            else _typical(vectors, covered, request.limit)
+            else _typical(vectors, _covered(unit(vectors), known), request.limit)
         )
         shown = images.by_ids(view, [crops[row].image_id for row in rows])
         items = [QueuedImage(**vars(shown[crops[row].image_id]), predictions=[]) for row in rows]
@@ -74,11 +75,11 @@ def _sample(view: View, image_ids: Ids, size: int) -> list[Crop]:
     return whole_pictures(view, among(tables.images.c.id, chosen.tolist()))
 
 
-def _covered(directions: Vectors, known: list[Vectors]) -> Vectors:
+def _covered(directions: Vectors, known: Vectors) -> Vectors:
     """The cosine of each to the nearest image that is labelled."""
     covered = np.zeros(len(directions), np.float32)
-    for batch in batches(known, _COMPARED):
-        covered = np.maximum(covered, (directions @ unit(np.stack(batch)).T).max(axis=1))
+    for start in range(0, len(known), _COMPARED):
+        covered = np.maximum(covered, (directions @ known[start : start + _COMPARED].T).max(axis=1))
     return covered
 
 
@@ -95,17 +96,24 @@ def _typical(vectors: Vectors, covered: Vectors, limit: int) -> list[int]:
     return rows
 
 
-def _doubtful(head: Head, vectors: Vectors, covered: Vectors, limit: int) -> list[int]:
+def _doubtful(head: Head, vectors: Vectors, known: Vectors, limit: int) -> list[int]:
     """The closest calls, less so those that resemble an image which is labelled or earlier in the queue."""
     probabilities, directions = head.probabilities(vectors), unit(vectors)
     if head.multi_label:
         margins = np.abs(2 * probabilities - 1).min(axis=1)
     else:
         margins = np.diff(np.sort(probabilities, axis=1)[:, -2:], axis=1)[:, 0]
+    # More labelled images can only lower an image's worth, so only the leaders are compared with all of them.
+    covered, is_exact = _covered(directions, known[:_AT_A_GLANCE]), np.zeros(len(vectors), bool)
     rows: list[int] = []
-    for _ in range(min(limit, len(vectors))):
+    while len(rows) < min(limit, len(vectors)):
         worth = (1 - margins) * np.sqrt(np.maximum(1 - covered, 0))
         worth[rows] = -1
-        rows.append(int(worth.argmax()))
-        covered = np.maximum(covered, directions @ directions[rows[-1]])
+        if is_exact[best := int(worth.argmax())]:
+            rows.append(best)
+            covered = np.maximum(covered, directions @ directions[best])
+        else:
+            leaders = [best, *np.argsort(np.where(is_exact, np.inf, -worth))[:_AT_A_GLANCE]]
+            covered[leaders] = np.maximum(covered[leaders], _covered(directions[leaders], known))
+            is_exact[leaders] = True
     return rows

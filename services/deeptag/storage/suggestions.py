@@ -165,10 +165,10 @@ def _visible(view: View) -> sa.ColumnElement[bool]:
     """A tag that only restricted images hold is as hidden as they are, also where it is suggested for another."""
     if view.scope.sees_restricted:
         return view.visible
-    holder, link = tables.images.alias(), image_tags.alias()
-    held = sa.exists().where(link.c.tag_id == tables.tags.c.id, holder.c.id == link.c.image_id)
     hidden = sa.select(tables.tags.c.id).where(
-        tables.tags.c.collection_id == view.id, held, ~held.where(~holder.c.restricted)
+        tables.tags.c.collection_id == view.id,
+        tags.in_use(restricted_too=True),
+        ~tags.in_use(restricted_too=False),
     )
     instead = sa.func.coalesce(suggestions.c.instead_id, suggestions.c.tag_id)
     return (

@@ -25,7 +25,7 @@ from deeptag.jobs.embedding import FileEmbedder
 from deeptag.jobs.embedding_tasks import EmbedderRecipe
 from deeptag.jobs.running import JobRunner
 from deeptag.jobs.workers import WorkerPool
-from deeptag.search.duplicates.report import report_of
+from deeptag.search.duplicates.keeping import Reports
 from deeptag.search.duplicates.verifier import Verifier
 from deeptag.search.indexes import Indexes
 from deeptag.search.query_pictures import QueryPictures
@@ -64,7 +64,7 @@ class Services:
         service = IngestionService(self.settings, self.catalogue, self.blobs, embedder, self.jobs, search)
         service.handle_jobs(self.runner, None if has_replicas else self.indexes, has_replicas=has_replicas)
         intake = Intake(self.catalogue, self.blobs, embedder, self.jobs, search)
-        sources = ImportSources(self.settings, self.blobs)
+        sources, reports = ImportSources(self.settings, self.blobs), Reports()
         tools = Tools(
             self.settings,
             self.catalogue,
@@ -74,7 +74,7 @@ class Services:
             intake,
             sources,
             self.every,
-            lambda view: report_of(view, view).pairs,
+            lambda view: reports.of(view, view).pairs,
         )
         for area in (remote_jobs, sheet_jobs, study_vectors):
             area.handle_jobs(self.runner, tools)

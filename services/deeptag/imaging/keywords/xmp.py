@@ -27,7 +27,7 @@ _REPLACED = _READ | {
 _DEPTH = 64
 _PADDING = re.compile(rb"\A(?:\xef\xbb\xbf|\s)+")
 _NOT_IN_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
-_EMPTY = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{_RDF}"/></x:xmpmeta>'.encode()
+_NEW = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{_RDF}">{{}}</rdf:RDF></x:xmpmeta>'
 
 Properties = defaultdict[str, list[str]]
 
@@ -88,9 +88,14 @@ def read(packet: bytes, found: Properties) -> None:
 
 def with_keywords(packet: bytes | None, paths: Sequence[str]) -> bytes:
     """The packet with these in place of its keywords, and every other property as it was."""
+    body = _replaced(packet, paths) if packet else _NEW.format(_description("", paths))
+    return f'<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>\n{body}\n<?xpacket end="w"?>'.encode()
+
+
+def _replaced(packet: bytes, paths: Sequence[str]) -> str:
     from xml.dom import minidom
 
-    packet = _PADDING.sub(b"", packet or _EMPTY)
+    packet = _PADDING.sub(b"", packet)
     read(packet, defaultdict(list))
     try:
         document = minidom.parseString(re.sub(rb"(?s)<\?xpacket end.*|\0+\Z", b"", packet))
@@ -103,8 +108,7 @@ def with_keywords(packet: bytes | None, paths: Sequence[str]) -> bytes:
     about = descriptions[0].getAttributeNS(_RDF, "about") if descriptions else ""
     root.appendChild(minidom.parseString(_description(about, paths)).firstChild)  # type: ignore[type-var]
     assert document.documentElement
-    body = document.documentElement.toxml()
-    return f'<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>\n{body}\n<?xpacket end="w"?>'.encode()
+    return document.documentElement.toxml()
 
 
 def names_of(paths: Sequence[str]) -> list[str]:
