@@ -104,7 +104,7 @@ $(VECTORS)/%.npz: $(VECTORS)/folder | $(DEV_READY)
 $(RIVALS)/installed: pyproject.toml
 	$(PYTHON) -m venv $(RIVALS)
 	$(RIVALS)/bin/pip install --quiet --editable ".[rivals]"
-	micromamba create --yes --quiet --prefix $(RIVALS)/postgres --override-channels --channel conda-forge pgvector
+	micromamba create --yes --quiet --prefix $(RIVALS)/postgres --override-channels --channel conda-forge postgresql pgvector
 	@touch $@
 
 $(VENV)/installed: pyproject.toml requirements.txt
