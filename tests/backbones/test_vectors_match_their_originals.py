@@ -34,9 +34,9 @@ def test_int8_is_the_default_and_agrees_with_float32(name, embedder_in, batch_fo
     np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), np.linalg.norm(expected, axis=1), rtol=0.1)
 
 
-def test_resnet50_in_int8_keeps_the_detail_of_dark_and_faded_photos(embedder_in, batch_for):
+def test_resnet50_in_int8_follows_dark_faded_and_harsh_photos(embedder_in, batch_for):
     photos = batch_for("resnet50")[:2]
-    batch = np.concatenate([photos // 8, photos // 8 + 200])
+    batch = np.concatenate([photos // 8, photos // 8 + 200, photos // 128 * 255])
     vectors, expected = (embedder_in(precision).embed("resnet50", batch) for precision in ("auto", "float32"))
     assert cosines(vectors, expected).min() >= 0.99
 

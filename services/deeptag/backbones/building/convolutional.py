@@ -21,6 +21,8 @@ _ONE = np.float32(1)
 _OWN_SHARE = 0.75
 # Less for sums, whose signed terms reach only half as far.
 _OWN_SHARE_IN_SUMS = 0.5
+# The early, narrow sums grow with contrast. They get twice the range, as drawings have more than any photo.
+_WIDEST_EARLY_SUM = 512
 
 
 @dataclass(frozen=True)
@@ -188,7 +190,7 @@ class _Quantiser:
         if chain := self._chains.get(name):
             # With the same steps throughout, adding is exact, and a value is rounded once on its way along.
             peak = np.max([self._calibration[total].peak for total in chain], axis=0)
-            step = _with_room(peak, _OWN_SHARE_IN_SUMS) / 255
+            step = _with_room(peak, _OWN_SHARE_IN_SUMS) * (2 if len(peak) <= _WIDEST_EARLY_SUM else 1) / 255
         else:
             step = _with_room(self._calibration[name].peak, _OWN_SHARE) / (255 - zero)
         return self._code(name, step, np.full(len(step), zero, np.uint8), self._calibration[name].mean)
