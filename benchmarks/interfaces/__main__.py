@@ -21,16 +21,23 @@ _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 @click.option("--keep", type=_FOLDER, help="Keep the collections here, and use those of an earlier run.")
 @click.option("--only", metavar="PATTERN", help="Only the rows that this regular expression finds.")
 @click.option(
+    "--skip", metavar="PATTERN", help="Not the rows that this one finds, unless later ones need them."
+)
+@click.option(
     "--limit", default=120, show_default=True, help="Seconds for a step. Past it, that size is given up."
 )
 @click.option("--everything", is_flag=True, help=f"Leave out no step above {LARGE:,} images.")
-def main(real, sizes, mode, keep, only, limit, everything):
+def main(real, sizes, mode, keep, only, skip, limit, everything):
     """REAL has a folder of photos for each class.
 
     Times are milliseconds. A read is the median of three, each after an edit: for the administrator / for a key
     that sees no restricted image. Longer work is done once.
     """
-    watch, sizes, routes = Stopwatch(only, limit, everything), [int(size) for size in sizes.split(",")], {}
+    watch, sizes, routes = (
+        Stopwatch(only, skip, limit, everything),
+        [int(size) for size in sizes.split(",")],
+        {},
+    )
     photos, spare = growing.sample(real)
     with tempfile.TemporaryDirectory() as name:
         home = keep or Path(name)

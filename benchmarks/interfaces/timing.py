@@ -24,9 +24,9 @@ class TooSlow(BaseException):
 class Stopwatch:
     """A row's name begins with the route that it times, if it times one."""
 
-    def __init__(self, only, limit, everything):
+    def __init__(self, only, skip, limit, everything):
         self.size = 0
-        self._only, self._limit, self._everything = only, limit, everything
+        self._only, self._skip, self._limit, self._everything = only, skip, limit, everything
         self._rows = {}
 
     def singles_out(self, name):
@@ -36,7 +36,8 @@ class Stopwatch:
         return self._everything or up_to is None or self.size <= up_to
 
     def wants(self, name, up_to=None):
-        return self.fits(up_to) and (not self._only or self.singles_out(name))
+        skipped = self._skip and re.search(self._skip, name)
+        return self.fits(up_to) and not skipped and (not self._only or self.singles_out(name))
 
     def once(self, name, call, up_to=None):
         return self.regardless(name, call) if self.wants(name, up_to) else None
