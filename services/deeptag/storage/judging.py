@@ -35,6 +35,14 @@ def of_pass(run_id: int, by: Pass | None) -> sa.ColumnElement[bool]:
     )
 
 
+def unjudged(run_id: int, by: Pass | None) -> sa.ColumnElement[bool]:
+    """A condition on `run_members`. For NOT EXISTS, PostgreSQL may read a new run's verdicts anew for each member."""
+    own = sa.select(verdicts.c.round).where(
+        of_pass(run_id, by), verdicts.c.image_id == run_members.c.image_id
+    )
+    return own.correlate(run_members).limit(1).scalar_subquery().is_(None)
+
+
 def of_member(fact: sa.ColumnElement[str], run_id: int, by: Pass | None = None) -> sa.ScalarSelect[str]:
     """`OUTCOME` or `REASON` as a column for a query on `run_members`."""
     own = sa.select(fact).where(of_pass(run_id, by), verdicts.c.image_id == run_members.c.image_id)

@@ -12,7 +12,7 @@ from deeptag.core.fields import Page
 from deeptag.core.reviews import Disagreement, Judgement, MemberOrder, Outcome, Pass, Reason, ReviewedMember
 from deeptag.storage import runs, tallies
 from deeptag.storage.catalogue import View
-from deeptag.storage.judging import OUTCOME, REASON, SETTLEMENT, of_member, of_pass
+from deeptag.storage.judging import OUTCOME, REASON, SETTLEMENT, of_member, of_pass, unjudged
 from deeptag.storage.statements import cursor_numbers, page_of
 from deeptag.storage.tables import pictures, run_members
 from deeptag.storage.tables.workbench import verdicts
@@ -109,13 +109,14 @@ def _clusters_with(view: View, run_id: int, by: Pass | None, outcome: Outcome) -
 
 
 def _has_outcome(run_id: int, by: Pass | None, outcome: Outcome) -> sa.ColumnElement[bool]:
-    judged = sa.exists().where(of_pass(run_id, by), verdicts.c.image_id == run_members.c.image_id)
     if outcome == "unreviewed":
-        return ~judged
+        return unjudged(run_id, by)
     if outcome == "accepted":
         return of_member(OUTCOME, run_id, by) == outcome
     # Rejections are few and have an index, so most members are spared the working out of their outcome.
-    doubted = judged.where(verdicts.c.accepted == sa.false())
+    doubted = sa.exists().where(
+        of_pass(run_id, by), verdicts.c.image_id == run_members.c.image_id, verdicts.c.accepted == sa.false()
+    )
     return sa.case((doubted, of_member(OUTCOME, run_id, by))) == outcome
 
 

@@ -9,9 +9,9 @@ from deeptag.core.errors import Conflict
 from deeptag.core.reviews import Pass, Reason, RecordedVerdicts, Verdicts
 from deeptag.core.tagging import Retagged
 from deeptag.core.tags import TagSpec
-from deeptag.storage import cluster_notes, runs, tags, tallies
+from deeptag.storage import cluster_notes, planning, runs, tags, tallies
 from deeptag.storage.catalogue import Edit, View
-from deeptag.storage.judging import OUTCOME, SETTLEMENT, of_member, of_pass
+from deeptag.storage.judging import OUTCOME, SETTLEMENT, of_member, of_pass, unjudged
 from deeptag.storage.statements import among, insert_columns, now
 from deeptag.storage.tables import images, run_members
 from deeptag.storage.tables.workbench import verdicts
@@ -36,9 +36,8 @@ def record(edit: Edit, run_id: int, request: Verdicts) -> RecordedVerdicts:
     clusters = runs.require_members(edit, run_id, named)
     rest: dict[int, int] = {}
     if request.accept_rest_of:
-        judged = sa.exists().where(of_pass(run_id, by), verdicts.c.image_id == run_members.c.image_id)
         query = runs.members_query(edit, run_id, images.c.id, run_members.c.cluster)
-        query = query.where(run_members.c.cluster == request.accept_rest_of, ~judged)
+        query = query.where(run_members.c.cluster == request.accept_rest_of, unjudged(run_id, by))
         rest = {
             image_id: cluster for image_id, cluster in edit.connection.execute(query) if image_id not in named
         }
@@ -73,6 +72,7 @@ def store(
         insert_columns(
             edit.connection, verdicts, columns, run_id=run_id, **vars(by), by=edit.scope.holder, at=now()
         )
+        planning.tell(edit.connection, verdicts, len(image_ids))
 
 
 def rejections_of(view: View, run_id: int, by: Pass) -> dict[int, Reason]:
@@ -103,7 +103,9 @@ def carry_over(edit: Edit, parent_id: int, run_id: int, rehomed: Collection[int]
         run_members.c.image_id == verdicts.c.image_id,
         holds,
     )
-    edit.connection.execute(verdicts.insert().from_select(list(verdicts.c), kept))
+    insert = verdicts.insert().from_select(list(verdicts.c), kept)
+    copied = edit.connection.execute(insert.execution_options(preserve_rowcount=True))
+    planning.tell(edit.connection, verdicts, copied.rowcount)
     tallies.recount(edit, run_id)
 
 
