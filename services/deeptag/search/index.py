@@ -67,7 +67,7 @@ class VectorIndex:
         if k == 0 or len(queries) == 0:
             return [{} for _ in queries]
         allowed = None if among is None else np.asarray(among, np.int64)
-        cosines, ids = self._form.search(unit(queries), k, allowed)
+        cosines, ids = self._form.search(np.ascontiguousarray(unit(queries)), k, allowed)
         return [_ranked(*row) for row in zip(cosines, ids, strict=True)]
 
     def _outgrow(self) -> None:
@@ -84,7 +84,5 @@ class VectorIndex:
 
 def _ranked(cosines: Vectors, image_ids: Ids) -> dict[int, float]:
     # Equal cosines go by id, so that the order does not depend on the index's history.
-    order = np.lexsort((image_ids, -cosines))
-    found = dict(zip(image_ids[order].tolist(), cosines[order].clip(-1, 1).tolist(), strict=True))
-    found.pop(-1, None)
-    return found
+    best_first = sorted(zip((-cosines).tolist(), image_ids.tolist(), strict=True))
+    return {image_id: min(max(-minus, -1.0), 1.0) for minus, image_id in best_first if image_id != -1}

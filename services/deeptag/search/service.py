@@ -1,5 +1,6 @@
 import hashlib
 import itertools
+import math
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,6 @@ import numpy as np
 from deeptag.core.arrays import Vectors
 from deeptag.core.duplicates import DuplicateCheck, Newcomer, SweepRequest
 from deeptag.core.errors import InvalidInput, Unavailable
-from deeptag.core.geometry import usable
 from deeptag.core.images import Picture
 from deeptag.core.ingestion import Upload
 from deeptag.core.jobs import Job
@@ -30,6 +30,9 @@ from deeptag.search.turns import Turns
 from deeptag.storage import images, spaces, tables, vectors
 from deeptag.storage.catalogue import Catalogue, View, sibling
 from deeptag.storage.spaces import Space
+
+# What float32 can hold.
+_LEAST_LENGTH, _MOST_LENGTH = 1e-42, 3.4e38
 
 
 class SearchService:
@@ -159,8 +162,6 @@ def _checked(numbers: list[float], space: Space) -> Vectors:
         raise InvalidInput(
             f"vector: it has {len(numbers)} numbers, and those of '{space.model}' have {space.dimension}"
         )
-    with np.errstate(over="ignore"):
-        vector = np.array(numbers, np.float32)
-    if not usable(vector):
+    if not _LEAST_LENGTH <= math.hypot(*numbers) <= _MOST_LENGTH:
         raise InvalidInput("vector: it is all zeros or not finite, so it has no cosine to anything")
-    return vector
+    return np.array(numbers, np.float32)

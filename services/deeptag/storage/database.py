@@ -40,6 +40,7 @@ class SqliteDatabase:
             poolclass=sa.StaticPool,
         )
         self._readers = self._engine("query_only=ON", pool_size=48, max_overflow=-1, pool_use_lifo=True)
+        self._idle: list[sa.Connection] = []
         self._write_turn = threading.Lock()
         self._turns: dict[str, threading.Lock] = {}
         try:
@@ -62,12 +63,30 @@ class SqliteDatabase:
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
         try:
-            with self._readers.connect() as connection:
+            connection = self._reader()
+            try:
                 with driver_cursor(connection) as cursor:
                     cursor.execute("BEGIN")
                 yield connection
+            finally:
+                self._put_back(connection)
         except sa.exc.OperationalError as error:
             raise Unavailable(f"the catalogue cannot be read: {error.orig}") from error
+
+    def _reader(self) -> sa.Connection:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return self._readers.connect()
+
+    def _put_back(self, connection: sa.Connection) -> None:
+        """Two stay open, since going through the pool takes a tenth of a search's time."""
+        if len(self._idle) >= 2 or connection.invalidated:
+            connection.close()
+            return
+        connection.rollback()
+        connection.connection.rollback()
+        self._idle.append(connection)
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
@@ -82,6 +101,8 @@ class SqliteDatabase:
         return self._turns.setdefault(name, threading.Lock())
 
     def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
         self._readers.dispose()
         with self._write_turn:
             self._writer.dispose()

@@ -115,7 +115,7 @@ class LargeIndex:
         else:
             faiss.omp_set_num_threads(1)
             answers = [Probe(selection, query, k, tuned.effort).run() for query in queries]
-            cosines, found = (np.array(part) for part in zip(*answers, strict=True))
+            cosines, found = map(np.array, zip(*answers, strict=True))
         return cosines, rows.image_ids[found]
 
     @property

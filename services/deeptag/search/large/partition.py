@@ -88,6 +88,11 @@ class Partition:
     def usual_radius(self) -> float:
         return float(self.radii[: self.trained_on].mean())
 
+    def rotated(self, query: Vectors) -> Vectors:
+        rotated = np.empty(self._bits, np.float32)
+        self.rotation.apply_noalloc(1, faiss.swig_ptr(query), faiss.swig_ptr(rotated))
+        return rotated
+
     def squared_distances(self, query: Vectors) -> Vectors:
         """To each centre."""
         return np.maximum(self._squared_lengths_and_one - np.vecdot(self.centres, 2 * query), 0)  # type: ignore[no-any-return]
@@ -99,14 +104,14 @@ class Partition:
     def likeliest(
         self, rotated: Vectors, cells: Ids, squared_distances: Vectors, count: int, selector: Any
     ) -> tuple[Ids, Vectors]:
-        """Up to `count` rows of those cells with their estimated cosines, best first."""
+        """Up to `count` rows of those cells with their estimated squared distances, least first."""
         estimates, rows = np.empty(count, np.float32), np.empty(count, np.int64)
         options = faiss.SearchParametersIVF()
         options.nprobe, options.sel = len(cells), selector
         pointers = map(faiss.swig_ptr, (cells, squared_distances, estimates, rows))
         self.codes.search_preassigned_c(1, faiss.swig_ptr(rotated), count, *pointers, False, options)
-        found = rows >= 0
-        return rows[found], (1 - estimates[found] / 2).astype(np.float32, copy=False)
+        found = slice(None) if rows[-1] >= 0 else rows >= 0
+        return rows[found], estimates[found]
 
     @cached_property
     def _bits(self) -> int:

@@ -18,11 +18,14 @@ USUAL_K = 10
 # Look at this many times the cells that it took to find the best so far.
 _PATIENCE = 3
 # Score every row whose estimate is within this many standard deviations of the best.
-_DOUBT = 2.75
+_DOUBT = 2.5
 _ROUNDING = 1e-5
-_SHORTLIST = 128
+_SHORTLIST = 96
+_CODES_A_PLACE_IN_THE_LIST = 70
+_LIST_GROWTH = 3
 _CODES_READ_FOR_A_ROW_SCORED = 30
 _UNBEATABLE = 1 - 1e-6
+_NO_COSINES, _NO_ROWS = np.empty(0, np.float32), np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,11 @@ class Effort:
     """How many of the nearest cells to search, for each of those."""
 
     def cells_for(self, cosine: float) -> int:
-        return math.ceil(np.interp(cosine, self.cosines, self.cells))
+        return self._by_hundredth[max(round(100 * cosine), 0)]
+
+    @cached_property
+    def _by_hundredth(self) -> list[int]:
+        return [math.ceil(cells) for cells in np.interp(np.arange(101) / 100, self.cosines, self.cells)]
 
 
 @dataclass(frozen=True)
@@ -80,26 +87,33 @@ class Selection:
 
 
 class Probe:
+    """Each step is a handful of calls to NumPy, whose number matters more than the size of their arrays."""
+
     def __init__(self, selection: Selection, query: Vectors, k: int, effort: Effort) -> None:
         self._selection = selection
         self._partition = partition = selection.partition
         self._query = query
-        self._rotated = partition.rotation.apply(query[None])
+        self._rotated = partition.rotated(query)
         self._k = k
         self._effort = effort
         self._squares = partition.squared_distances(query)
-        by_distance = self._squares.argsort()
-        self._cells = by_distance[selection.sizes[by_distance] > 0]
+        self._cells = self._squares.argsort()
+        if selection.chosen is not None:
+            self._cells = self._cells[selection.sizes[self._cells] > 0]
+        self._rising_squares = self._squares[self._cells]
+        self._nearest = math.sqrt(self._rising_squares[0]) if len(self._cells) else 0
         self._shortlist = max(_SHORTLIST, 4 * k)
-        self._cosines, self._rows = np.empty(0, np.float32), np.empty(0, np.int64)
-        self._to_beat = -math.inf
+        self._cosines, self._rows = _NO_COSINES, _NO_ROWS
+        # Of the best so far: the last one's cosine, how far below it an estimate has no chance, and the cells
+        # that it took to find them.
+        self._to_beat, self._margin, self._took = -math.inf, 0.0, 0
 
     def run(self) -> tuple[Vectors, Ids]:
         """The cosines and rows of the best, in no order."""
         self._score(self._selection.recent)
         done, wanted = 0, self._first_cells()
         while done < min(wanted, len(self._cells)):
-            if not self._search(self._cells[done:wanted]):
+            if not self._search(slice(done, wanted)):
                 everything = self._selection.members()
                 cosines, rows = self._selection.rows.scan(self._query[None], self._k, everything)
                 return cosines[0], rows[0]
@@ -107,8 +121,8 @@ class Probe:
         return self._cosines, self._rows
 
     def _first_cells(self) -> int:
-        """More for a longer answer, and where a filter has thinned the cells near the query."""
-        cells = float(self._effort.cells[-1]) * math.sqrt(max(self._k / USUAL_K, 1))
+        """For hits as near as the nearest centre. More for a longer answer, or where a filter thins the cells."""
+        cells = self._effort.cells_for(1 - self._nearest**2 / 2) * math.sqrt(max(self._k / USUAL_K, 1))
         if self._selection.chosen is not None:
             usual_rows = cells * len(self._partition) / len(self._partition.centres)
             as_many = np.searchsorted(self._selection.sizes[self._cells].cumsum(), usual_rows) + 1
@@ -120,54 +134,65 @@ class Probe:
             return _PATIENCE * done
         if self._to_beat >= _UNBEATABLE:
             return done
-        squares, held = self._squares[self._cells], self._partition.cells[self._best_in_cells()]
-        took = int(squares.searchsorted(self._squares[held].max(initial=0), side="right"))
-        wanted = max(_PATIENCE * took, self._effort.cells_for(self._to_beat))
+        wanted = max(_PATIENCE * self._took, self._effort.cells_for(self._to_beat))
         # In steps, since a better hit on the way may make the rest needless.
         return done if wanted <= done else min(max(wanted, 3 * done // 2), 8 * done)
 
-    def _search(self, cells: Ids) -> bool:
+    def _search(self, places: slice) -> bool:
         """False if it is quicker to score the whole selection."""
-        cost = self._partition.sizes[cells].sum() / _CODES_READ_FOR_A_ROW_SCORED
-        squares, earlier = self._squares[cells], None
+        cells, squares, earlier = self._cells[places], self._rising_squares[places], None
+        codes = allowed = sum(self._partition.sizes[cells].tolist())
+        if self._selection.chosen is not None:
+            allowed = int(self._selection.sizes[cells].sum())
         # A longer list costs less than reading many codes again.
-        self._shortlist = max(self._shortlist, int(self._selection.sizes[cells].sum()) // 100)
-        while cost + 4 * self._shortlist < len(self._selection):
-            listed, estimates = self._partition.likeliest(
+        self._shortlist = max(self._shortlist, allowed // _CODES_A_PLACE_IN_THE_LIST)
+        while codes / _CODES_READ_FOR_A_ROW_SCORED + 4 * self._shortlist < len(self._selection):
+            listed, squared = self._partition.likeliest(
                 self._rotated, cells, squares, self._shortlist, self._selection.selector
             )
             # Equal estimates may change places when the list grows.
             fresh = slice(None) if earlier is None else ~np.isin(listed, earlier)
-            least = self._score_within_reach(listed[fresh], estimates[fresh])
-            if len(listed) < self._shortlist or estimates[-1] < least:
+            self._score_within_reach(listed[fresh], squared[fresh])
+            if len(listed) < self._shortlist or self._to_beat >= _UNBEATABLE or squared[-1] > self._reach():
                 return True
-            earlier, self._shortlist = listed, 6 * self._shortlist
+            earlier, self._shortlist = listed, _LIST_GROWTH * self._shortlist
         return False
 
-    def _score_within_reach(self, rows: Ids, estimates: Vectors) -> float:
-        """Best estimate first. Returns the least estimate with which a row may still be among the best."""
-        done = 0 if len(self._rows) == self._k else 3 * self._k
+    def _score_within_reach(self, rows: Ids, estimates: Vectors) -> None:
+        """The estimates are of squared distances, and rise."""
+        done = 0 if len(self._rows) == self._k else 4 * self._k
         self._score(rows[:done])
-        margin = self._margin()
-        while within := np.count_nonzero(estimates[done : 8 * done + _SHORTLIST] >= self._to_beat - margin):
-            self._score(rows[done : done + within])
-            done += int(within)
-        return math.inf if self._to_beat >= _UNBEATABLE else self._to_beat - margin
+        while done < (end := min(int(estimates.searchsorted(self._reach(), "right")), 8 * done + _SHORTLIST)):
+            self._score(rows[done:end])
+            done = end
 
-    def _margin(self) -> float:
-        partition, rows = self._partition, self._best_in_cells()
-        spreads = np.sqrt(self._squares[partition.cells[rows]]) @ partition.radii[rows] / max(len(rows), 1)
-        # Copies of one vector sit on their centre, and say nothing about the error of other rows.
-        usual = math.sqrt(self._squares[self._cells[0]]) * partition.usual_radius
-        return _DOUBT * partition.error(max(float(spreads), usual)) + _ROUNDING
-
-    def _best_in_cells(self) -> Ids:
-        return self._rows[self._rows < len(self._partition)]
+    def _reach(self) -> float:
+        """The largest estimate with which a row may still be among the best."""
+        return 2 - 2 * (self._to_beat - self._margin)
 
     def _score(self, rows: Ids) -> None:
-        if len(rows):
-            rows = np.sort(rows)
-            cosines = np.concatenate([self._cosines, self._selection.rows.cosines(self._query, rows)])
-            kept = cosines.argsort()[-self._k :]
-            self._cosines, self._rows = cosines[kept], np.concatenate([self._rows, rows])[kept]
-            self._to_beat = float(self._cosines[0]) if len(kept) == self._k else -math.inf
+        if not len(rows):
+            return
+        rows = np.sort(rows)
+        cosines = self._selection.rows.cosines(self._query, rows)
+        if len(self._rows):
+            if cosines.max() <= self._to_beat:
+                return
+            cosines, rows = np.concatenate([self._cosines, cosines]), np.concatenate([self._rows, rows])
+        kept = cosines.argsort()[-self._k :]
+        self._cosines, self._rows = cosines[kept], rows[kept]
+        if len(kept) == self._k:
+            self._take_stock()
+
+    def _take_stock(self) -> None:
+        partition, rows = self._partition, self._rows
+        if len(self._selection.recent):
+            rows = rows[rows < len(partition)]
+        squares = self._squares[partition.cells[rows]]
+        spread = float(np.sqrt(squares) @ partition.radii[rows]) / max(len(rows), 1)
+        self._to_beat = float(self._cosines[0])
+        # Copies of one vector sit on their centre, and say nothing about the error of other rows.
+        self._margin = (
+            _DOUBT * partition.error(max(spread, self._nearest * partition.usual_radius)) + _ROUNDING
+        )
+        self._took = int(self._rising_squares.searchsorted(max(squares.tolist(), default=0), "right"))

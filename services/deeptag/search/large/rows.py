@@ -124,12 +124,10 @@ class Rows:
         return vectors
 
     def cosines(self, query: Vectors, rows: Ids) -> Vectors:
+        if len(rows) > (step := _NUMBERS_AT_ONCE // len(query) + 1):
+            return np.concatenate([self.cosines(query, some) for some in blocks(rows, step)])
         # Row by row, since a matrix product would wake other threads.
-        sums = [
-            np.vecdot(self._integers(some).astype(np.float32), query)
-            for some in blocks(rows, _NUMBERS_AT_ONCE // len(query) + 1)
-        ]
-        cosines: Vectors = np.concatenate(sums) * self.scales[rows]
+        cosines: Vectors = np.vecdot(self._integers(rows).astype(np.float32), query) * self.scales[rows]
         return cosines
 
     def scan(self, queries: Vectors, k: int, rows: Ids) -> tuple[Vectors, Ids]:
