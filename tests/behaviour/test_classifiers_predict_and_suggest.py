@@ -172,6 +172,22 @@ def test_nothing_tells_of_a_classifier_that_learnt_from_restricted_images(
         assert {one.source for one in curator.suggestions(collection)} == {"classifier type"}
 
 
+def test_a_curator_neither_stops_nor_replaces_a_version_that_is_hidden_from_them(
+    gateway, client, collection, images
+):
+    public = trained(client, collection).classifier
+    hidden = trained(client, collection, with_restricted=True).classifier
+    applied(client, hidden, follow=True)
+    theirs = suggested(client, collection)
+    assert theirs
+
+    with Client(gateway.url, client.issue_key(NewKey(holder="volunteer", role="curate")).key) as curator:
+        assert applied(curator, public, follow=True, min_probability=1).suggested < len(theirs)
+        curator.stop_following(public.id)
+    assert suggested(client, collection) == theirs
+    assert [one.id for one in client.classifiers(collection) if one.follows_arrivals] == [hidden.id]
+
+
 def test_nearest_examples_leave_out_what_went_since_they_were_first_asked_for(client, collection, images):
     classifier = trained(client, collection).classifier
 

@@ -159,7 +159,11 @@ def _verdicts(head: Head, found: dict[Crop, Vectors]) -> list[Verdict]:
 def _suggest(edit: Edit, classifier: Classifier, verdicts: Sequence[Verdict], least: float) -> int:
     source = classifiers.suggestion_source(classifier)
     image_ids = [verdict.image_id for verdict in verdicts]
-    suggestions.withdraw(edit, source, among(suggestion_table.c.image_id, image_ids))
+    replaced = among(suggestion_table.c.image_id, image_ids)
+    # Only someone who sees both a hidden version and an open one may put one in the other's place.
+    if edit.scope == _FOLLOWER or not edit.scope.sees_restricted:
+        replaced &= suggestion_table.c.restricted == classifier.restricted
+    suggestions.withdraw(edit, source, replaced)
     tagged = classes_given(edit, classifier.classes, among(tables.images.c.id, image_ids))
     exclusive = not classifier.multi_label and classifier.input == "whole"
     proposals = [

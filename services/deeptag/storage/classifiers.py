@@ -134,9 +134,9 @@ def change(edit: Edit, classifier: Classifier, **values: Any) -> None:
 
 
 def stop_following(edit: Edit, classifier: Classifier) -> None:
-    """Whichever of its versions does."""
-    named = (classifiers.c.collection_id == edit.id) & (classifiers.c.name == classifier.name)
-    edit.connection.execute(classifiers.update().where(named).values(followed_change=None))
+    """Whichever of its versions does, among those that the caller sees."""
+    for version in _found(edit, classifiers.c.name == classifier.name):
+        change(edit, version, followed_change=None)
 
 
 def behind(connection: sa.Connection) -> list[Follower]:

@@ -64,7 +64,7 @@ def apply_classifier(services: Services, caller: Caller, classifier_id: PathId, 
 
 @router.delete(f"{CLASSIFIER}/following", status_code=204)
 def stop_following(services: Services, caller: Caller, classifier_id: PathId) -> None:
-    """No version of this classifier classifies new images any more."""
+    """No version of this classifier that you can see classifies new images any more."""
     with classifiers.editing(services.catalogue, caller, classifier_id) as (edit, classifier):
         classifiers.stop_following(edit, classifier)
 
