@@ -22,6 +22,12 @@ def test_a_mistyped_command_gets_a_suggestion(said):
     assert "Did you mean 'search'?" in said("serach")
 
 
+@pytest.mark.parametrize("url", ["localhost:8000", "127.0.0.1:8000", "http:/localhost"])
+def test_a_url_that_lacks_its_scheme_is_told_apart_from_a_server_that_is_down(said, monkeypatch, url):
+    monkeypatch.setenv("DEEPTAG_API_KEY", "unused")
+    assert "give http:// or https://" in said("collections", "list", "--url", url)
+
+
 def test_a_missing_extra_is_named(said, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "tritonclient", None)
     assert "pip install 'deeptag[cluster]'" in said("triton-repository", tmp_path)

@@ -46,6 +46,8 @@ class Connection:
             base = httpx.URL(url)
         except httpx.InvalidURL as error:
             raise InvalidInput(f"{url} is not a URL: {error}") from None
+        if base.scheme not in ("http", "https") or not base.host:
+            raise InvalidInput(f"'{url}' is not a server's URL: give http:// or https://, and then its host")
         self._base = str(base.copy_with(query=None, fragment=None)).rstrip("/")
         self._http = httpx.Client(
             headers={b"Authorization": f"Bearer {key.strip()}".encode()},
