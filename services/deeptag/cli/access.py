@@ -49,8 +49,8 @@ def list_keys(session: Session) -> None:
         ]
         for key in items
     )
-    session.output.result(
-        {"items": items}, table(["id", "holder", "role", "collections", ""], rows, empty="No keys issued.")
+    session.output.listing(
+        items, table(["id", "holder", "role", "collections", ""], rows, empty="No keys issued.")
     )
 
 
@@ -73,6 +73,4 @@ def audit(session: Session, count: int) -> None:
         [f"{entry.at:%Y-%m-%d %H:%M:%S}", entry.holder, entry.action, len(entry.images) or ""]
         for entry in items
     )
-    session.output.result(
-        {"items": items}, table(["UTC", "holder", "action", "images"], rows, empty="No changes yet.")
-    )
+    session.output.listing(items, table(["UTC", "holder", "action", "images"], rows, empty="No changes yet."))

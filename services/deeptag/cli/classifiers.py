@@ -57,7 +57,7 @@ def list_classifiers(session: Session, collection: str | None) -> None:
         for one in items
     )
     header = ["collection", "name", "version", "recipe", "classes", "accuracy", "macro F1", ""]
-    session.output.result({"items": items}, table(header, rows, empty="No classifiers yet."))
+    session.output.listing(items, table(header, rows, empty="No classifiers yet."))
 
 
 @classifiers.command()
@@ -83,7 +83,7 @@ def examples(session: Session, classifier: Classifier, out: Path | None, force: 
         _written(session, out)
     else:
         items = list(session.client.examples(classifier.id, **wanted))
-        session.output.result({"items": items}, reports.example_lines(items))
+        session.output.listing(items, reports.example_lines(items))
 
 
 @classifiers.command()
@@ -91,7 +91,7 @@ def examples(session: Session, classifier: Classifier, out: Path | None, force: 
 def groups(session: Session, classifier: Classifier) -> None:
     """List the result for each group that NAME was tested on."""
     items = list(session.client.group_results(classifier.id))
-    session.output.result({"items": items}, reports.group_lines(items))
+    session.output.listing(items, reports.group_lines(items))
 
 
 @classifiers.command()
@@ -160,8 +160,8 @@ def predictions(
         rows = (
             [one.id, one.filename, reports.said(one.predictions[:3]), "unsure" * one.unsure] for one in items
         )
-        session.output.result(
-            {"items": items}, table(["id", "filename", "predicted", ""], rows, empty="No images match.")
+        session.output.listing(
+            items, table(["id", "filename", "predicted", ""], rows, empty="No images match.")
         )
 
 
@@ -189,9 +189,7 @@ def queue(session: Session, collection: str, name: str | None, wanted: Filter | 
 def recipes(session: Session) -> None:
     """List the ways to train. With --json, their settings too."""
     items = list(session.client.recipes())
-    session.output.result(
-        {"items": items}, table(["recipe", ""], ([one.name, one.summary] for one in items), empty="")
-    )
+    session.output.listing(items, table(["recipe", ""], ([one.name, one.summary] for one in items), empty=""))
 
 
 @classifiers.command()

@@ -7,8 +7,9 @@ from urllib.parse import quote
 
 import click
 
-from deeptag.cli import add, cluster, duplicates
+from deeptag.cli import add, duplicates, run_output
 from deeptag.cli.following import follow
+from deeptag.cli.options import k_option
 from deeptag.cli.output import Output
 from deeptag.cli.serve import Server, server_options, settings_from, started
 from deeptag.cli.session import Session, reporting_errors
@@ -26,7 +27,7 @@ from deeptag.data_directory import Host
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
 @click.option("--collection", help="Its name. Default: the folder's.")
-@cluster.k_option
+@k_option
 @click.option(
     "--browser/--no-browser", default=None, help="Open the web app. Default: when run in a terminal."
 )
@@ -106,8 +107,8 @@ def _follow_import(session: Session, job: Job, folder: Path) -> ImportResult:
 def _cluster(session: Session, name: str, k: list[int]) -> Sequence[Record]:
     job = session.client.cluster(name, ClusteringRequest(k=k))
     result = follow(session, job, ClusteringResult, "Clustering", "values of K")
-    runs = [session.client.run(run.id, cluster.CENTRAL_SHOWN) for run in result.runs]
-    session.output.say(cluster.report(result.elbows, runs))
+    runs = [session.client.run(run.id, run_output.CENTRAL_SHOWN) for run in result.runs]
+    session.output.say(run_output.report(result.elbows, runs))
     return result.runs
 
 

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from deeptag.cli.options import force_option, with_filter
+from deeptag.cli.options import force_option, new_file, with_filter
 from deeptag.cli.output import counted
 from deeptag.cli.session import Session, with_session
 from deeptag.cli.unpacking import unpack_into
@@ -12,7 +12,7 @@ from deeptag.core.filters import Filter
 from deeptag.core.keywords import MANIFEST, SidecarNames
 from deeptag.core.sheets import open_sheet
 from deeptag.core.sources import printable
-from deeptag.core.spreadsheets import TableFormat
+from deeptag.core.spreadsheets import TableFormat, table_format
 
 _OPTIONS_OF = {
     "images": {"wanted"},
@@ -24,7 +24,6 @@ _OPTIONS_OF = {
     "predictions": {"classifier"},
     "keywords": {"wanted", "copies", "names"},
 }
-_FORMATS: dict[str, TableFormat] = {".csv": "csv", ".jsonl": "jsonl"}
 _NOTES_SHOWN = 10
 
 
@@ -60,10 +59,7 @@ def export(session: Session, collection: str, what: str, target: Path, force: bo
             session, collection, target, facts, *(options[name] for name in ("wanted", "copies", "names"))
         )
         return
-    if (form := _FORMATS.get(target.suffix.lower())) is None:
-        raise InvalidInput(f"{target}: a table's name must end in .csv or .jsonl")
-    if target.exists() and not force:
-        raise InvalidInput(f"{target} already exists; choose another name, or replace it with --force")
+    form = table_format(new_file(target, force, ".csv", ".jsonl"))
     _export_table(session, collection, what, target, form, options)
     session.output.result(facts, [f"Exported the {what} to {printable(target)}."])
 

@@ -22,9 +22,7 @@ def images(session: Session, collection: str, wanted: Filter | None) -> None:
     """List the images of COLLECTION."""
     items = list(session.client.images(collection, wanted))
     rows = ([item.id, item.filename, _size(item), ", ".join(tag.path for tag in item.tags)] for item in items)
-    session.output.result(
-        {"items": items}, table(["id", "filename", "size", "tags"], rows, empty="No images.")
-    )
+    session.output.listing(items, table(["id", "filename", "size", "tags"], rows, empty="No images."))
 
 
 @click.command()
@@ -34,7 +32,7 @@ def tags(session: Session, collection: str) -> None:
     """List the tags of COLLECTION, with their numbers of images."""
     items = sorted(session.client.tags(collection), key=lambda tag: (tag.facet or "", tag.path.casefold()))
     rows = ([tag.facet, tag.path, tag.image_count] for tag in items)
-    session.output.result({"items": items}, table(["facet", "tag", "images"], rows, empty="No tags."))
+    session.output.listing(items, table(["facet", "tag", "images"], rows, empty="No tags."))
 
 
 @click.group()

@@ -21,7 +21,7 @@ def jobs() -> None:
 def list_jobs(session: Session, collection: str) -> None:
     """List the jobs of COLLECTION, newest first."""
     items = list(session.client.jobs(collection))
-    session.output.result({"items": items}, _lines(items))
+    session.output.listing(items, _lines(items))
 
 
 @jobs.command()

@@ -25,7 +25,7 @@ _SECTIONS = {
     "Cluster and review": {
         "cluster": ("cluster", "Group a collection with K-means."),
         "study": ("study", "Compare backbones and values of K on a selection."),
-        "runs": ("cluster", "List, export, split or merge clustering runs."),
+        "runs": ("runs", "List, export, split or merge clustering runs."),
         "review": ("review", "Record an expert's review of a run, and report on it."),
         "suggest-names": ("search", "Suggest names for a run's clusters from the collection's tags."),
         "map": ("maps", "Lay a collection out in two dimensions."),
@@ -58,7 +58,7 @@ _SECTIONS = {
         "webhooks": ("webhooks", "Tell another system about finished jobs and new duplicates."),
     },
     "Administer": {
-        "models": ("collections", "List or import backbones, or change a collection's."),
+        "models": ("models", "List or import backbones, or change a collection's."),
         "jobs": ("jobs", "List, cancel or resume jobs."),
         "keys": ("access", "Issue, list or revoke API keys."),
         "audit": ("access", "Show who changed what."),

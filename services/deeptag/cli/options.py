@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -106,3 +107,19 @@ def with_filter(command: Command) -> Command:
         command(*arguments, wanted=Filter.model_validate(fields) if fields else None, **options)
 
     return run
+
+
+def parse_ks(context: click.Context, parameter: click.Parameter, texts: Sequence[str]) -> list[int]:
+    try:
+        return [int(number) for text in texts for number in text.split(",")]
+    except ValueError:
+        raise click.BadParameter("give whole numbers, such as 3,4,10") from None
+
+
+k_option = click.option(
+    "-k",
+    multiple=True,
+    callback=parse_ks,
+    metavar="K[,K...]",
+    help="Numbers of clusters. Default: the elbow curve's suggestion.",
+)

@@ -29,6 +29,9 @@ class Output:
         else:
             self.say(lines)
 
+    def listing(self, items: Sequence[object], lines: Iterable[str]) -> None:
+        self.result({"items": items}, lines)
+
     def say(self, lines: Iterable[str]) -> None:
         """Text for a person, which makes way for the JSON document if one is wanted."""
         for line in lines:

@@ -76,7 +76,7 @@ def create(
 def list_publications(session: Session, collection: str) -> None:
     """List the publications of COLLECTION."""
     items = list(session.client.publications(collection))
-    session.output.result({"items": items}, _lines(items))
+    session.output.listing(items, _lines(items))
 
 
 @publish.command()

@@ -64,7 +64,7 @@ def add(session: Session, collection: str, locations: tuple[str, ...], **options
 def list_rescans(session: Session, collection: str) -> None:
     """List the rescans of COLLECTION."""
     items = list(session.client.rescans(collection))
-    session.output.result({"items": items}, _lines(items))
+    session.output.listing(items, _lines(items))
 
 
 @rescans.command()

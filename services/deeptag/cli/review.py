@@ -4,14 +4,13 @@ from typing import Any, get_args
 import click
 
 from deeptag.cli import review_folders
-from deeptag.cli.options import key_values, new_file
+from deeptag.cli.options import force_option, key_values, new_file
 from deeptag.cli.output import counted, table
 from deeptag.cli.review_output import (
     comparison_lines,
     out_options,
     pass_name,
     random_option,
-    replace_option,
     review_lines,
     shown,
     write_reports,
@@ -123,8 +122,8 @@ def list_members(session: Session, run_id: int, cluster: int | None, **options: 
     """List the members of a run or of one CLUSTER with their outcomes, likely misfits first."""
     items = list(session.client.reviewed_members(run_id, cluster, **options))
     rows = ([one.cluster, one.id, one.filename, one.outcome, one.reason] for one in items)
-    session.output.result(
-        {"items": items}, table(["cluster", "id", "filename", "outcome", "reason"], rows, empty="No members.")
+    session.output.listing(
+        items, table(["cluster", "id", "filename", "outcome", "reason"], rows, empty="No members.")
     )
 
 
@@ -170,8 +169,8 @@ def list_disagreements(session: Session, run_id: int) -> None:
         ]
         for one in items
     )
-    session.output.result(
-        {"items": items}, table(["cluster", "id", "filename", "verdicts"], rows, empty="No disagreements.")
+    session.output.listing(
+        items, table(["cluster", "id", "filename", "verdicts"], rows, empty="No disagreements.")
     )
 
 
@@ -245,9 +244,7 @@ def sample(session: Session, run_id: int, labels: tuple[str, ...], reviewer: str
         )
     items = list(session.client.sample(run_id, reviewer))
     rows = ([one.cluster, one.id, one.filename, one.label] for one in items)
-    session.output.result(
-        {"items": items}, table(["cluster", "id", "filename", "label"], rows, empty="No members.")
-    )
+    session.output.listing(items, table(["cluster", "id", "filename", "label"], rows, empty="No members."))
 
 
 @review.command("tags")
@@ -269,7 +266,7 @@ def run_tags(session: Session, run_id: int, most: int) -> None:
 @click.argument("target", metavar="FILE.jpg", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--columns", default=10, show_default=True, help="Pictures for each cluster.")
 @random_option
-@replace_option
+@force_option
 @with_session
 def collage(session: Session, run_id: int, target: Path, columns: int, random: bool, force: bool) -> None:
     """Save a picture with a row of members for each cluster."""

@@ -5,17 +5,18 @@ from pathlib import Path
 
 import click
 
+from deeptag.cli.options import force_option
 from deeptag.cli.output import table
 from deeptag.cli.session import Command, Session
 from deeptag.client.reviews import Shown
 from deeptag.core.review_reports import Agreement, Comparison, RunReview
 from deeptag.core.reviews import Pass
 from deeptag.core.sources import printable
+from deeptag.core.spreadsheets import table_format
 
 random_option = click.option(
     "--random", is_flag=True, help="Show random members instead of the central ones."
 )
-replace_option = click.option("--force", is_flag=True, help="Replace a file that exists.")
 
 
 def out_options(command: Command) -> Command:
@@ -25,7 +26,7 @@ def out_options(command: Command) -> Command:
         type=click.Path(dir_okay=False, path_type=Path),
         help="Also write a self-contained report (.html), or a row for each cluster (.csv, .jsonl).",
     )
-    return out(random_option(replace_option(command)))
+    return out(random_option(force_option(command)))
 
 
 def shown(random: bool) -> Shown:
@@ -41,12 +42,10 @@ def write_reports(
     runs: Sequence[int],
 ) -> None:
     for target in targets:
-        if (suffix := target.suffix.lower()) == ".html":
+        if target.suffix.lower() == ".html":
             session.client.export_report(collection, target, shown(random), study=study, runs=runs)
         else:
-            session.client.export_comparison(
-                collection, target, "csv" if suffix == ".csv" else "jsonl", study=study, runs=runs
-            )
+            session.client.export_comparison(collection, target, table_format(target), study=study, runs=runs)
         session.output.note(f"Wrote {printable(target)}.")
 
 

@@ -4,9 +4,8 @@ from typing import Any
 
 import click
 
-from deeptag.cli.cluster import parse_ks
 from deeptag.cli.following import follow
-from deeptag.cli.options import new_file, seed_option, with_filter
+from deeptag.cli.options import new_file, parse_ks, seed_option, with_filter
 from deeptag.cli.output import counted, table
 from deeptag.cli.review_output import comparison_lines, decimal, out_options, write_reports
 from deeptag.cli.session import Session, with_session
@@ -72,8 +71,8 @@ def list_studies(session: Session, collection: str) -> None:
         ]
         for one in items
     )
-    session.output.result(
-        {"items": items}, table(["study", "name", "models", "K", "made"], rows, empty="No studies yet.")
+    session.output.listing(
+        items, table(["study", "name", "models", "K", "made"], rows, empty="No studies yet.")
     )
 
 

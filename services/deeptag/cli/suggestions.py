@@ -69,7 +69,7 @@ def list_suggestions(
         for one in items
     )
     header = ["suggestion", "score", "image", "filename", "action", "tag", "instead"]
-    session.output.result({"items": items}, table(header, rows, empty="No suggestions."))
+    session.output.listing(items, table(header, rows, empty="No suggestions."))
 
 
 @suggestions.command("accept")

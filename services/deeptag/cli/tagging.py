@@ -88,6 +88,6 @@ def boxes(
         session.client.delete_region(collection, image_id, region_id)
     items = list(session.client.regions(collection, image_id))
     rows = ([one.id, *vars(one.box).values(), ", ".join(tag.path for tag in one.tags)] for one in items)
-    session.output.result(
-        {"items": items}, table(["box", "x", "y", "width", "height", "tags"], rows, empty="No boxes.")
+    session.output.listing(
+        items, table(["box", "x", "y", "width", "height", "tags"], rows, empty="No boxes.")
     )

@@ -43,9 +43,7 @@ def list_vocabularies(session: Session, collection: str) -> None:
     """List the vocabularies of COLLECTION."""
     items = list(session.client.vocabularies(collection))
     rows = ([item.name, item.concepts, " ".join(item.languages)] for item in items)
-    session.output.result(
-        {"items": items}, table(["name", "concepts", "languages"], rows, empty="No vocabularies.")
-    )
+    session.output.listing(items, table(["name", "concepts", "languages"], rows, empty="No vocabularies."))
 
 
 @vocabulary.command()
@@ -75,9 +73,7 @@ def find(
         [item.label, "; ".join(above.label for above in item.broader), item.narrower_count, item.uri]
         for item in items
     )
-    session.output.result(
-        {"items": items}, table(["label", "broader", "narrower", "uri"], rows, empty="No concepts.")
-    )
+    session.output.listing(items, table(["label", "broader", "narrower", "uri"], rows, empty="No concepts."))
 
 
 @vocabulary.command()

@@ -43,7 +43,7 @@ def add(
 def list_webhooks(session: Session, collection: str) -> None:
     """List the webhooks of COLLECTION."""
     items = list(session.client.webhooks(collection))
-    session.output.result({"items": items}, _lines(items))
+    session.output.listing(items, _lines(items))
 
 
 @webhooks.command()
@@ -57,7 +57,7 @@ def deliveries(session: Session, collection: str, webhook_id: int, count: int) -
         for item in items
     )
     lines = table(["UTC", "event", "status", "attempts", ""], rows, empty="No messages yet.")
-    session.output.result({"items": items}, lines)
+    session.output.listing(items, lines)
 
 
 @webhooks.command()

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from deeptag.client.calls import Calls, in_collection
@@ -18,6 +17,7 @@ from deeptag.core.classification_requests import ComparisonRequest, DeepClusterR
 from deeptag.core.errors import InvalidInput, NotFound
 from deeptag.core.fields import composed
 from deeptag.core.jobs import Job
+from deeptag.core.spreadsheets import table_format
 
 
 class ClassifierCalls(Calls):
@@ -142,6 +142,4 @@ def _of(classifier_id: int, *parts: str) -> str:
 
 
 def _export(classifier_id: int, table: str, target: FilePath) -> str:
-    return (
-        f"{_of(classifier_id, table)}/export.{'jsonl' if Path(target).suffix.lower() == '.jsonl' else 'csv'}"
-    )
+    return f"{_of(classifier_id, table)}/export.{table_format(target)}"

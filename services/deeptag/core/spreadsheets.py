@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 Cell = str | int | float | None
@@ -68,3 +69,7 @@ def _drained(buffer: io.StringIO) -> bytes:
     buffer.seek(0)
     buffer.truncate()
     return text.encode()
+
+
+def table_format(target: str | Path) -> TableFormat:
+    return "jsonl" if Path(target).suffix.lower() == ".jsonl" else "csv"
