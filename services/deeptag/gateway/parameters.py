@@ -8,8 +8,10 @@ from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from deeptag.core import limits
+from deeptag.core.filters import Filter
 from deeptag.core.scope import Scope
 from deeptag.gateway.backend import Backend
+from deeptag.gateway.forms import json_field, validated
 from deeptag.gateway.gate import API_PREFIX
 from deeptag.gateway.problems import documented
 from deeptag.gateway.strict_route import StrictRoute
@@ -52,6 +54,19 @@ async def _caller(request: Request) -> Scope:
     return caller
 
 
+async def _wanted(
+    filter: Annotated[
+        str | None,
+        Query(
+            description="Only these images: a filter as in a search, in JSON.",
+            examples=['{"metadata": {"year": 1962}}'],
+        ),
+    ] = None,
+) -> Filter:
+    return validated(Filter, json_field("filter", filter))
+
+
+Wanted = Annotated[Filter, Depends(_wanted)]
 Services = Annotated[Backend, Depends(_backend)]
 Caller = Annotated[Scope, Depends(_caller)]
 Held = Annotated[ExitStack, Depends(_held)]

@@ -3,11 +3,9 @@ from typing import Annotated
 
 from fastapi import Depends, Query, Response
 
-from deeptag.core.filters import Filter
 from deeptag.core.keywords import SidecarNames
 from deeptag.core.spreadsheets import line_chunks
-from deeptag.gateway.forms import json_field, validated
-from deeptag.gateway.parameters import Caller, Name, Services, binary, download, router_for
+from deeptag.gateway.parameters import Caller, Name, Services, Wanted, binary, download, router_for
 from deeptag.gateway.tables import TABLE, TableForm, chunks_download, table_download
 from deeptag.ingestion.exports import tables
 from deeptag.ingestion.exports.keywords import KeywordExport
@@ -16,15 +14,7 @@ from deeptag.ingestion.exports.tables import Selection
 router = router_for("Spreadsheets and exports")
 
 
-def _selection(
-    services: Services,
-    caller: Caller,
-    name: Name,
-    filter: Annotated[
-        str | None, Query(description="Only these images: a filter as in a search, in JSON.")
-    ] = None,
-) -> Selection:
-    wanted = validated(Filter, json_field("filter", filter))
+def _selection(services: Services, caller: Caller, name: Name, wanted: Wanted) -> Selection:
     with services.catalogue.view(caller, name) as view:
         return Selection(partial(services.catalogue.view, caller, view.id), wanted)
 

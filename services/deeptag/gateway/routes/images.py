@@ -8,7 +8,7 @@ from deeptag.core.fields import Page
 from deeptag.core.filters import Filter
 from deeptag.core.images import Image, ImageChange, Picture, StoredVector
 from deeptag.gateway import renditions
-from deeptag.gateway.forms import json_field, validated
+from deeptag.gateway.forms import validated
 from deeptag.gateway.paging import paged
 from deeptag.gateway.parameters import (
     Caller,
@@ -19,6 +19,7 @@ from deeptag.gateway.parameters import (
     Name,
     PathId,
     Services,
+    Wanted,
     binary,
     router_for,
 )
@@ -29,10 +30,6 @@ router = router_for("Images")
 
 IMAGE = "/collections/{name}/images/{image_id}"
 _IDS_IN_A_PAGE = 200_000
-FilterText = Annotated[
-    str | None,
-    Query(description="A filter as in a search, in JSON.", examples=['{"metadata": {"year": 1962}}']),
-]
 Version = Annotated[int | None, Query(ge=1, description="An earlier picture; the current one if omitted.")]
 
 
@@ -41,14 +38,13 @@ def list_images(
     services: Services,
     caller: Caller,
     name: Name,
+    wanted: Wanted,
     tag: Annotated[tuple[str, ...], Query(description="Only images with all of these tags.")] = (),
     external_id: Annotated[str | None, Query(description="Only the image with this identifier.")] = None,
-    filter: FilterText = None,
     cursor: Cursor = None,
     limit: Limit = 100,
 ) -> Page[Image]:
     """In the order in which they were added."""
-    wanted = validated(Filter, json_field("filter", filter))
     shortcuts = validated(Filter, tags=tag, external_id=external_id)
     wanted.tags += shortcuts.tags
     wanted.external_id = shortcuts.external_id or wanted.external_id
@@ -61,12 +57,11 @@ def list_image_ids(
     services: Services,
     caller: Caller,
     name: Name,
-    filter: FilterText = None,
+    wanted: Wanted,
     cursor: Cursor = None,
     limit: Annotated[int, Query(ge=1, le=_IDS_IN_A_PAGE, description="Ids in a page.")] = _IDS_IN_A_PAGE,
 ) -> Page[int]:
     """In the order of the list of images. A filter's `ids` then fetches any stretch of that list at once."""
-    wanted = validated(Filter, json_field("filter", filter))
     (after,) = cursor_numbers(cursor or "0")
     with services.catalogue.view(caller, name) as view:
         return page_of(images.ids_after(view, wanted, after, limit + 1), limit, str)

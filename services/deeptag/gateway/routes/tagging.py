@@ -4,7 +4,6 @@ from fastapi import Query
 
 from deeptag.clustering import tag_audit
 from deeptag.core.fields import Page
-from deeptag.core.filters import Filter
 from deeptag.core.jobs import Job
 from deeptag.core.tagging import (
     Action,
@@ -17,9 +16,8 @@ from deeptag.core.tagging import (
     SuggestionDecisions,
     TagAudit,
 )
-from deeptag.gateway.forms import json_field, validated
 from deeptag.gateway.paging import paged
-from deeptag.gateway.parameters import NO_NUL, Caller, Cursor, Limit, Name, Services, router_for
+from deeptag.gateway.parameters import NO_NUL, Caller, Cursor, Limit, Name, Services, Wanted, router_for
 from deeptag.storage import filtering, images, suggestions, tags
 
 router = router_for("Tags")
@@ -28,14 +26,8 @@ _SUGGESTIONS = "/collections/{name}/suggestions"
 
 
 @router.get("/collections/{name}/image-count")
-def count_images(
-    services: Services,
-    caller: Caller,
-    name: Name,
-    filter: Annotated[str | None, Query(description="A filter as in a search, in JSON.")] = None,
-) -> ImageCount:
+def count_images(services: Services, caller: Caller, name: Name, wanted: Wanted) -> ImageCount:
     """How many images a filter selects."""
-    wanted = validated(Filter, json_field("filter", filter))
     with services.catalogue.view(caller, name) as view:
         return ImageCount(count=images.count(view, filtering.matching(view, wanted)))
 
