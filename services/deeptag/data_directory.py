@@ -1,7 +1,6 @@
 """Who has a data directory: one process hosts it, and any other becomes that process's guest over loopback."""
 
 import json
-import os
 import secrets
 import tempfile
 import time
@@ -12,6 +11,7 @@ from pathlib import Path
 
 import fasteners
 
+from deeptag.core.drafts import drafted
 from deeptag.core.errors import InvalidInput
 from deeptag.core.sources import DATA_MARKER
 
@@ -89,8 +89,5 @@ class DataDirectory:
 
 
 def _write_private(path: Path, text: str) -> None:
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
-        draft.write(text)
-        draft.flush()
-        os.fsync(draft.fileno())
-    Path(draft.name).replace(path)
+    with drafted(path, private=True) as file:
+        file.write(text.encode())

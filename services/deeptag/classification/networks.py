@@ -26,7 +26,7 @@ from deeptag.jobs.own_models import ModelRecord, register_trained
 from deeptag.jobs.running import JobStopped
 from deeptag.jobs.workers import WorkerPool
 from deeptag.storage import training_progress
-from deeptag.storage.blobs import BlobStore, file_digest
+from deeptag.storage.blobs import BlobStore, store_file
 from deeptag.storage.statements import batches
 
 STEPS_A_FIT = 100
@@ -176,6 +176,6 @@ class Course:
         kept = folder / "kept"
         with suppress(FileNotFoundError):
             shutil.copyfile(folder / training.CHECKPOINT, kept)
-            self._trainer.blobs.put_file("classifiers", kept, digest := file_digest(kept))
+            digest = store_file(self._trainer.blobs, "classifiers", kept)
             with self._job.edit() as edit:
                 training_progress.keep_checkpoint(edit, self._trainer.blobs, folder.name, digest)

@@ -1,10 +1,9 @@
-import os
-import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from deeptag.core.drafts import drafted
 from deeptag.core.errors import InvalidInput
 from deeptag.core.sources import printable
 
@@ -12,15 +11,8 @@ from deeptag.core.sources import printable
 @contextmanager
 def replacing(target: str | Path) -> Iterator[BinaryIO]:
     """The target appears, or changes, only once it is whole."""
-    draft = Path(target).with_name(f".deeptag-{secrets.token_hex(4)}.part")
     try:
-        with draft.open("xb") as file:
+        with drafted(Path(target)) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
     except OSError as error:
         raise InvalidInput(f"{printable(target)} cannot be written: {error.strerror}") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()

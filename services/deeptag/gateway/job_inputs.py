@@ -1,20 +1,17 @@
-"""Files that a job reads later, perhaps in another process."""
+"""Uploads that a job reads later."""
 
 from fastapi import UploadFile
 
 from deeptag.core.scope import Scope
 from deeptag.gateway.backend import Backend
 from deeptag.gateway.forms import received
-from deeptag.storage import reclaiming
-from deeptag.storage.blobs import file_digest
+from deeptag.storage import job_inputs
 
 
 def kept_for_a_job(services: Backend, caller: Scope, collection: str, file: UploadFile) -> dict[str, str]:
-    """Its `filename` and `digest`. A request with that `digest` keeps it from being reclaimed."""
+    """Its `filename` and `digest`, for the job's request."""
     with services.catalogue.view(caller, collection, "curate"):
         pass
     with received([file], services.settings.scratch) as (upload,):
-        services.blobs.put_file("job-inputs", upload.path, digest := file_digest(upload.path))
-    with services.catalogue.database.write() as connection:
-        reclaiming.spare(connection, services.blobs, "job-inputs", [digest])
+        digest = job_inputs.keep(services.catalogue.database, services.blobs, upload.path)
     return {"filename": upload.filename, "digest": digest}

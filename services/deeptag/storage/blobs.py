@@ -2,13 +2,13 @@ import hashlib
 import io
 import os
 import shutil
-import tempfile
 from collections.abc import Hashable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Literal, Protocol
 
+from deeptag.core.drafts import drafted
 from deeptag.core.errors import MissingBytes, Unavailable, UnreadableImage
 
 Kind = Literal[
@@ -57,6 +57,11 @@ def missing(kind: Kind, digest: str) -> MissingBytes:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def store_file(blobs: BlobStore, kind: Kind, path: Path) -> str:
+    blobs.put_file(kind, path, digest := file_digest(path))
+    return digest
 
 
 @dataclass(frozen=True)
@@ -109,14 +114,8 @@ class FolderBlobStore:
             # Sending the same bytes again mends a stored file that has been damaged.
             if not target.exists() or file_digest(target) != target.name:
                 _make_folder(target.parent)
-                with tempfile.NamedTemporaryFile(dir=self.scratch, delete=False) as draft:
-                    try:
-                        shutil.copyfileobj(source, draft, 2**20)
-                        draft.flush()
-                        os.fsync(draft.fileno())
-                        Path(draft.name).replace(target)
-                    finally:
-                        Path(draft.name).unlink(missing_ok=True)
+                with drafted(target, private=True, scratch=self.scratch) as draft:
+                    shutil.copyfileobj(source, draft, 2**20)
             # Also when it was there: whoever renamed it into place may not have synced yet.
             sync_folder(target.parent)
         except OSError as error:
