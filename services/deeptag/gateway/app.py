@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import FastAPI
 
 from deeptag.core.scope import Scope
-from deeptag.gateway import api_docs
+from deeptag.gateway import web_pages
 from deeptag.gateway.backend import Backend
 from deeptag.gateway.gate import API_PREFIX, Gate
 from deeptag.gateway.keys import Keyring
@@ -49,7 +49,7 @@ def create_app(
         app.add_middleware(modules.on_demand)
     else:
         modules.load_all()
-        api_docs.serve_from(app)
+        web_pages.serve_from(app)
     answer_errors_with_problems(app)
     keyring = Keyring(fixed_keys, backend.catalogue.database, backend.settings.requests_per_second)
     app.add_middleware(Gate, keyring=keyring)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from deeptag.core.errors import DeepTagError
 from deeptag.storage import spaces
-from deeptag.storage.blobs import BlobStore, file_digest
+from deeptag.storage.blobs import BlobStore, file_digest, store_file
 from deeptag.storage.database import Database
 from deeptag.storage.spaces import Space
 
@@ -46,8 +46,7 @@ class Snapshots:
             path = Path(folder) / "index"
             with path.open("wb") as file:
                 write(file)
-            digest = file_digest(path)
-            self.blobs.put_file("snapshots", path, digest)
+            digest = store_file(self.blobs, "snapshots", path)
         with self.database.write() as connection:
             superseded = spaces.record_snapshot(connection, space_id, digest, change)
         if superseded:
