@@ -10,10 +10,10 @@ from deeptag.core.ingestion import Upload
 from deeptag.core.models import AvailableModel, ModelImport
 from deeptag.core.scope import Scope
 from deeptag.core.settings import Settings
-from deeptag.jobs.own_models import ModelRecord, stored
+from deeptag.jobs.own_models import ModelRecord
 from deeptag.jobs.workers import WorkerDied, WorkerPool
 from deeptag.storage import audit, models, ownership
-from deeptag.storage.blobs import BlobStore
+from deeptag.storage.blobs import BlobStore, store_file
 from deeptag.storage.database import Database
 
 
@@ -33,7 +33,7 @@ def import_model(
         with naming(upload.filename) if upload else nullcontext():
             made = _converted(request, upload, path, settings.decode_timeout)
         ownership.claim(database, blobs)
-        digest = stored(blobs, path)
+        digest = store_file(blobs, "models", path)
     source = ", ".join(filter(None, (request.timm, upload.filename if upload else None, request.output)))
     resampling = made.preprocessing.resampling
     record = ModelRecord(

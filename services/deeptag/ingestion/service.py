@@ -33,8 +33,8 @@ from deeptag.ingestion.verify import VERIFY, VerifyRequest, verify
 from deeptag.jobs.dispatch import JobQueue
 from deeptag.jobs.embedding import FileEmbedder
 from deeptag.jobs.running import JobRunner
-from deeptag.storage import arrivals, collections, images, models, ownership, reclaiming, spaces
-from deeptag.storage.blobs import BlobStore, file_digest
+from deeptag.storage import arrivals, collections, images, job_inputs, models, ownership, spaces
+from deeptag.storage.blobs import BlobStore
 from deeptag.storage.catalogue import Catalogue, View
 
 
@@ -53,16 +53,16 @@ class IngestionService:
         self._blobs = blobs
         self._embedder = embedder
         self._jobs = jobs
-        self._intake = Intake(catalogue, blobs, embedder, jobs, search)
-        self._sources = ImportSources(settings, blobs)
+        self.intake = Intake(catalogue, blobs, embedder, jobs, search)
+        self.sources = ImportSources(settings, blobs)
 
     def handle_jobs(self, runner: JobRunner, indexes: LocalIndexes | None, *, has_replicas: bool) -> None:
         importer = FolderImporter(
-            self._intake, self._sources, self._blobs, self._jobs if has_replicas else None
+            self.intake, self.sources, self._blobs, self._jobs if has_replicas else None
         )
         backfiller = Backfiller(self._blobs, self._embedder)
         loader = VectorLoader(
-            self._blobs, self._embedder, backfiller, self._sources, self._settings.scratch, indexes
+            self._blobs, self._embedder, backfiller, self.sources, self._settings.scratch, indexes
         )
         runner.handle(IMPORT, FolderImport, importer.run)
         runner.handle(IMPORT_PART, ImportPart, importer.run_part)
@@ -115,24 +115,20 @@ class IngestionService:
     def import_folders(self, scope: Scope, name: str, request: FolderImport) -> Job:
         with self._catalogue.view(scope, name, "curate"):
             for path in request.paths:
-                self._sources.check(scope, path)
+                self.sources.check(scope, path)
         return self._jobs.start(scope, name, IMPORT, request)
 
     def load_vectors(self, scope: Scope, name: str, model: str | None, file: Upload | str) -> Job:
         with self._catalogue.view(scope, name, "curate") as view:
             collection_id = view.id
         if isinstance(file, str):
-            self._sources.check(scope, file)
+            self.sources.check(scope, file)
             request = VectorLoadRequest(filename=name_of(file), model=model, path=file)
         else:
             with naming(file.filename):
                 self._embedder.check_size(file)
-            request = VectorLoadRequest(
-                filename=file.filename, model=model, digest=(digest := file_digest(file.path))
-            )
-            self._blobs.put_file("job-inputs", file.path, digest)
-            with self._catalogue.database.write() as connection:
-                reclaiming.spare(connection, self._blobs, "job-inputs", [digest])
+            digest = job_inputs.keep(self._catalogue.database, self._blobs, file.path)
+            request = VectorLoadRequest(filename=file.filename, model=model, digest=digest)
         return self._jobs.start(scope, collection_id, LOAD_VECTORS, request)
 
     def verify(self, scope: Scope, name: str) -> Job:
@@ -168,7 +164,7 @@ class IngestionService:
     def _take_uploads(
         self, scope: Scope, name: str, uploads: Sequence[tuple[Upload, ImageDetails]]
     ) -> list[Uploaded | DeepTagError]:
-        target = self._intake.target(scope, name)
+        target = self.intake.target(scope, name)
         files: list[IncomingFile | DeepTagError] = []
         claimed: set[tuple[str, str]] = set()
         with self._catalogue.view(scope, target.collection_id) as view:
@@ -178,7 +174,7 @@ class IngestionService:
                 except FILE_FAULTS as error:
                     files.append(error)
         accepted = [file for file in files if isinstance(file, IncomingFile)]
-        taken = (result[1:] for committed in self._intake.take(target, accepted) for result in committed)
+        taken = (result[1:] for committed in self.intake.take(target, accepted) for result in committed)
         outcomes = [next(taken) if isinstance(file, IncomingFile) else (file, []) for file in files]
         with self._catalogue.view(scope, target.collection_id) as view:
             return [

@@ -16,10 +16,10 @@ from pathlib import Path
 from deeptag.core.models import AvailableModel
 from deeptag.jobs.running import RunningJob
 from deeptag.storage import models
-from deeptag.storage.blobs import BlobStore, file_digest
+from deeptag.storage.blobs import BlobStore, store_file
 from deeptag.storage.models import ModelRecord
 
-__all__ = ["ModelRecord", "register_trained", "stored"]
+__all__ = ["ModelRecord", "register_trained"]
 
 
 def register_trained(
@@ -30,14 +30,9 @@ def register_trained(
     `replace` is for a job that may have got this far before it was interrupted: it takes over the name from a
     model of the same collection that nothing uses.
     """
-    digest = stored(blobs, path)
+    digest = store_file(blobs, "models", path)
     with job.edit() as edit:
         if replace:
             models.discard_trained(edit, record.name)
         models.add(edit.connection, blobs, record, digest, edit.id)
         return models.described(edit.connection, edit.scope, record.name)
-
-
-def stored(blobs: BlobStore, path: Path) -> str:
-    blobs.put_file("models", path, digest := file_digest(path))
-    return digest

@@ -14,12 +14,11 @@ from deeptag.core.errors import explained_error
 from deeptag.core.services import Search
 from deeptag.core.settings import Settings
 from deeptag.ingestion import study_vectors
-from deeptag.ingestion.import_sources import ImportSources
-from deeptag.ingestion.intake import Intake
 from deeptag.ingestion.remote import jobs as remote_jobs
 from deeptag.ingestion.service import IngestionService
 from deeptag.ingestion.sheets import jobs as sheet_jobs
 from deeptag.ingestion.tools import Tools
+from deeptag.ingestion.vocabularies import jobs as vocabulary_jobs
 from deeptag.jobs.dispatch import JobQueue
 from deeptag.jobs.embedding import FileEmbedder
 from deeptag.jobs.embedding_tasks import EmbedderRecipe
@@ -63,20 +62,19 @@ class Services:
         embedder = self.embedder(self.pool(niceness=BACKGROUND_NICENESS), recipe)
         service = IngestionService(self.settings, self.catalogue, self.blobs, embedder, self.jobs, search)
         service.handle_jobs(self.runner, None if has_replicas else self.indexes, has_replicas=has_replicas)
-        intake = Intake(self.catalogue, self.blobs, embedder, self.jobs, search)
-        sources, reports = ImportSources(self.settings, self.blobs), Reports()
+        reports = Reports()
         tools = Tools(
             self.settings,
             self.catalogue,
             self.blobs,
             self.jobs,
             embedder,
-            intake,
-            sources,
+            service.intake,
+            service.sources,
             self.every,
             lambda view: reports.of(view, view).pairs,
         )
-        for area in (remote_jobs, sheet_jobs, study_vectors):
+        for area in (remote_jobs, sheet_jobs, vocabulary_jobs, study_vectors):
             area.handle_jobs(self.runner, tools)
         grace = timedelta(hours=self.settings.reclaim_after_hours)
         self.every(
