@@ -49,14 +49,14 @@ def main(real, model, photos, count, clients, seconds):
             parts = np.array_split(grown.queries, clients)
             searches = [threads.submit(milliseconds_until, end, running, part) for part in parts]
             time.sleep(seconds / 2)
-            loading = client.load_vectors(COLLECTION, more)
+            client.result(client.load_vectors(COLLECTION, more), ImportResult)
+            loaded_after = seconds / 2 - (end - time.monotonic())
             taken = np.concatenate([search.result() for search in searches])
-            job, loading = client.job(job.id), client.job(loading.id)
+            job = client.job(job.id)
             assert job.status == "running", f"the import {job.status} before the searches ended"
-            assert loading.status in ("running", "succeeded"), loading.error
     median, p99, slowest = np.quantile(taken, [0.5, 0.99, 1]).round().tolist()
     report("no error", searches=len(taken), median_ms=median, p99_ms=p99, slowest_ms=slowest)
-    report("meanwhile", photos_imported=job.done, vectors_loaded=loading.done, load=loading.status)
+    report("meanwhile", photos_imported=job.done, seconds_to_load_and_index=round(loaded_after))
 
 
 if __name__ == "__main__":
