@@ -48,13 +48,14 @@ Pending = TypeVar("Pending", bound=Cancellable)
 
 class _Worker:
     def __init__(self, niceness: int) -> None:
-        # Its own session keeps Ctrl-C for the parent, which decides what stops.
+        # Its own group keeps Ctrl-C for the parent, which decides what stops. With a session of its own,
+        # Linux would give it an equal share of the cores, whatever its niceness.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "deeptag.jobs.worker", str(niceness)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ONE_THREAD,
-            start_new_session=True,
+            process_group=0,
         )
         self.idle_since = time.monotonic()
         self.deadline: float | None = None
