@@ -3,6 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 DEV_VENV ?= .venv-dev
 DEV = $(DEV_VENV)/bin
+PYTEST = $(APART) $(DEV)/pytest
 DEV_READY = build/dev-installed
 MODELS ?= dinov2-small resnet50
 VECTORS = build/vectors
@@ -24,7 +25,7 @@ test-tools: $(DEV_READY)
 	.ci/install-exiftool
 
 test: test-tools
-	$(DEV)/pytest --ignore tests/stack --ignore tests/deploy
+	$(PYTEST) --ignore tests/stack --ignore tests/deploy
 
 stack: $(DEV_READY)
 	stack/install
@@ -33,11 +34,11 @@ stack: $(DEV_READY)
 test-stack: test-tools
 	stack/install
 	"$${DEEPTAG_TOOLS:-$$HOME/.cache/deeptag/tools}/bin/buf" lint proto
-	$(DEV)/pytest --mode cluster tests/behaviour tests/faults tests/stack
+	$(PYTEST) --mode cluster tests/behaviour tests/faults tests/stack
 
 test-deploy: $(DEV_READY)
 	.ci/install-deploy-tools
-	$(DEV)/pytest tests/deploy
+	$(PYTEST) tests/deploy
 
 stubs: $(DEV_READY)
 	$(DEV)/python proto/generate.py

@@ -7,6 +7,7 @@ from deeptag.core.search import SearchQuery
 from deeptag.core.settings import load_settings
 from deeptag.ingestion import vector_load
 from deeptag.jobs import records
+from deeptag.search.large.index import LargeIndex
 from deeptag.storage import bare_images, tables, vectors
 from deeptag.wiring.embedded import embedded
 from tests.processes import eventually
@@ -62,3 +63,12 @@ def test_a_writer_that_takes_an_id_meanwhile_shifts_no_vector_to_another_image(b
     monkeypatch.setattr(vector_load, "_store", store_and_intrude)
     assert load(backend, "disturbed").status == "succeeded"
     assert [nearest(backend, "disturbed", row) for row in (4, 20_499)] == ["4.jpg", "20499.jpg"]
+
+
+def test_a_load_succeeds_although_its_index_could_not_be_trained(backend, monkeypatch):
+    def out_of_memory(*_, **__):
+        raise MemoryError
+
+    monkeypatch.setattr(LargeIndex, "improve", out_of_memory)
+    assert load(backend, "untrained").status == "succeeded"
+    assert nearest(backend, "untrained", 4) == "4.jpg"

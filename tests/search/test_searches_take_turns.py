@@ -5,6 +5,7 @@ from deeptag.search import turns
 
 
 def test_only_two_run_at_once(monkeypatch):
+    monkeypatch.setattr(turns, "_AT_ONCE", 2)
     monkeypatch.setattr(turns, "_LONGEST_TURN_SECONDS", 60)
     queue, running, crowds, pair = turns.Turns(), [], [], threading.Barrier(2)
 

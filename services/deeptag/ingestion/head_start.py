@@ -24,8 +24,8 @@ class LocalIndexes(Protocol):
     def prepare(self, view: View, space: Space) -> Future[None] | None: ...
 
     def build_ahead(
-        self, view: View, space: Space, count: int, coming: Iterable[vectors.Block]
-    ) -> Future[Callable[[int], None]] | None: ...
+        self, view: View, space: Space, count: int, coming: Iterable[vectors.Block], given_up: Event
+    ) -> Future[Callable[[int], None] | None] | None: ...
 
 
 class HeadStart:
@@ -35,15 +35,16 @@ class HeadStart:
         self._since = view.last_change
         self._first_id = last_id(view.connection, tables.images) + 1
         self._given_up = Event()
-        self._building = indexes.build_ahead(view, space, len(file.filenames), self._blocks(file))
+        count, coming = len(file.filenames), self._blocks(file)
+        self._building = indexes.build_ahead(view, space, count, coming, self._given_up)
 
     def collect(self, job: RunningJob, added: int) -> None:
         if self._building is None:
             return
         with job.view() as view:
             won = vectors.all_that_changed(view, self._since, range(self._first_id, self._first_id + added))
-        if won:
-            job.wait_for(self._building)(view.last_change)
+        if won and (switch := job.wait_for(self._building)):
+            switch(view.last_change)
 
     def close(self) -> None:
         self._given_up.set()

@@ -68,9 +68,11 @@ class Follower:
             elif self._index.large.improve(self._checkpoint):
                 self._unsaved += len(self._index)
 
-    def build_ahead(self, coming: Iterable[vectors.Block]) -> Callable[[int], None]:
+    def build_ahead(
+        self, coming: Iterable[vectors.Block], checkpoint: Callable[[], None]
+    ) -> Callable[[int], None]:
         """Long work too. Returns what puts the index to use, given the change that left the space just so."""
-        return partial(self._switch_to, self._trained(self._built(coming)))
+        return partial(self._switch_to, self._trained(self._built(coming), checkpoint))
 
     def save_if_worth_it(self) -> None:
         with self._lock.read_lock():
@@ -84,11 +86,11 @@ class Follower:
     def _start_afresh(self) -> None:
         with self._catalogue.view(ADMINISTRATOR, self.space.collection_id) as first:
             index = self._built(vectors.for_index(first, self.space))
-        self._switch_to(self._trained(index), first.last_change)
+        self._switch_to(self._trained(index, self._checkpoint), first.last_change)
 
-    def _trained(self, index: "VectorIndex") -> "VectorIndex":
+    def _trained(self, index: "VectorIndex", checkpoint: Callable[[], None]) -> "VectorIndex":
         if index.large is not None:
-            index.large.improve(self._checkpoint, in_company=True)
+            index.large.improve(checkpoint, in_company=True)
         return index
 
     def _switch_to(self, index: "VectorIndex", change: int) -> None:

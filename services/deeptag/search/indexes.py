@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from deeptag.core.arrays import Ids, Vectors
@@ -56,15 +57,27 @@ class Indexes:
             return self._trainer.submit(self._improve, follower)
 
     def build_ahead(
-        self, view: View, space: Space, count: int, coming: Iterable[vectors.Block]
-    ) -> Future[Callable[[int], None]] | None:
+        self, view: View, space: Space, count: int, coming: Iterable[vectors.Block], given_up: threading.Event
+    ) -> Future[Callable[[int], None] | None] | None:
         """For the first vectors of a space, if they are many. See `Follower.build_ahead`."""
         if count <= EXACT_VECTORS or vectors.has_more_than(view, space, 0):
             return None
         follower = self._followers.get(space.id) or self._follow(view, space)
+
+        def checkpoint() -> None:
+            self._checkpoint()
+            if given_up.is_set():
+                raise Unavailable("the index is no longer wanted")
+
+        def build() -> Callable[[int], None] | None:
+            # The usual way follows, and reports a fault that lasts.
+            with suppress(Exception):
+                return follower.build_ahead(coming, checkpoint)
+            return None
+
         with self._lock:
             self._checkpoint()
-            return self._trainer.submit(follower.build_ahead, coming)
+            return self._trainer.submit(build)
 
     def tend(self) -> None:
         """Call every few seconds. Prepares and saves the large indexes of collections that have come to rest."""

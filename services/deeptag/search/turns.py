@@ -3,12 +3,13 @@
 Dozens at once spend most of their time handing Python's lock to each other, and keep it from uploads and jobs.
 """
 
+import os
 import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_AT_ONCE = 2
+_AT_ONCE = max((os.cpu_count() or 1) // 2, 2)
 # One that takes longer is waiting for a worker, a disk or an index, and the next goes ahead.
 _LONGEST_TURN_SECONDS = 0.01
 

@@ -23,7 +23,8 @@ CURRENT = images.join(
     pictures, (pictures.c.image_id == images.c.id) & (pictures.c.version == images.c.version)
 )
 
-_TRIED_FOR_EACH = 20
+# The second try is for matches that are too many to list again for every page.
+_TRIED_FOR_EACH = (20, 200)
 _PICTURE = [pictures.c[name] for name in Picture.model_fields]
 _OBJECTS = sa.select(json_list(image_objects.c.name)).where(image_objects.c.image_id == images.c.id)
 # Tags and objects come in the same statement, since each further one is a round trip in a cluster.
@@ -125,13 +126,19 @@ def ids_after(view: View, wanted: Filter | None, after: int, count: int) -> list
         query = sa.select(images.c.id).where(*conditions).order_by(images.c.id).limit(most)
         return list(fetched(view.connection, query).tolist())
 
-    later, found = images.c.id > after, []
-    if wanted and not wanted.keeps_everything and count <= limits.PAGE_SIZE + 1:
+    later = images.c.id > after
+    found: list[int] = []
+    is_a_filtered_page = wanted and not wanted.keeps_everything and count <= limits.PAGE_SIZE + 1
+    for tried in _TRIED_FOR_EACH if is_a_filtered_page else ():
         upcoming = sa.select(images.c.id).where(view.visible, later).order_by(images.c.id)
-        edge = view.connection.scalar(upcoming.offset(_TRIED_FOR_EACH * count).limit(1))
-        if edge is not None:
-            found = first(count, filtering.matching(view, wanted, few=True), later, images.c.id <= edge)
-            later = images.c.id > edge
+        if (edge := view.connection.scalar(upcoming.offset(tried * count).limit(1))) is None:
+            break
+        found += first(
+            count - len(found), filtering.matching(view, wanted, few=True), later, images.c.id <= edge
+        )
+        later = images.c.id > edge
+        if not count / 10 <= len(found) < count:
+            break
     if len(found) < count:
         found += first(count - len(found), filtering.matching(view, wanted), later)
     return found

@@ -69,12 +69,12 @@ class Partition:
         for some in blocks(later, _ROWS_AT_ONCE):
             checkpoint()
             codes.add_with_ids(self.rotation.apply(rows.vectors(some)), some)
-        cells = np.empty(len(rows), np.int32)
-        for cell in range(codes.nlist):
-            if size := codes.invlists.list_size(cell):
-                cells[faiss.rev_swig_ptr(codes.invlists.get_ids(cell), size)] = cell
+        # In few calls, since each waits anew for Python's lock while searches run.
+        places = faiss.DirectMap()
+        places.set_type(faiss.DirectMap.Array, codes.invlists, codes.ntotal)
+        cells = (faiss.vector_to_array(places.array) >> 32).astype(np.int32)
         radii = [self.radii]
-        for some in blocks(later, _ROWS_AT_ONCE // 16):
+        for some in blocks(later, _ROWS_AT_ONCE // 4):
             checkpoint()
             offsets = rows.vectors(some) - self.centres[cells[some]]
             radii.append(np.sqrt(np.vecdot(offsets, offsets)))
