@@ -16,6 +16,7 @@ from deeptag.core.geometry import unit
 from deeptag.storage import classifier_examples
 from deeptag.storage.catalogue import View
 from deeptag.storage.crop_vectors import Crop
+from deeptag.storage.memory import Memory
 from deeptag.storage.statements import batches
 
 _CLASSIFIERS_KEPT = 4
@@ -33,7 +34,7 @@ class NearestExamples:
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
-        self._kept: dict[object, _Directions] = {}
+        self._kept = Memory[_Directions](_CLASSIFIERS_KEPT)
         self._reading = threading.Lock()
 
     def to(
@@ -62,15 +63,11 @@ class NearestExamples:
         # A restored backup can use an id again, and a backbone can leave the collection and come back.
         space = reader_of(classifier).space(view)
         key = (classifier.id, classifier.created_at, space and space.id)
-        if (kept := self._kept.get(key)) is None:
-            with self._reading:
-                if (kept := self._kept.get(key)) is None:
-                    kept = self._kept[key] = self._read(
-                        replace(view, scope=view.scope.seeing_all()), classifier
-                    )
-                if len(self._kept) > _CLASSIFIERS_KEPT:
-                    del self._kept[next(iter(self._kept))]
-        return kept
+        if kept := self._kept.get(key):
+            return kept
+        with self._reading:
+            whole = replace(view, scope=view.scope.seeing_all())
+            return self._kept.of(key, lambda: self._read(whole, classifier))
 
     def _read(self, view: View, classifier: Classifier) -> _Directions:
         place_of, places = classifier_examples.places(view, classifier), []

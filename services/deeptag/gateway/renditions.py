@@ -2,7 +2,6 @@
 
 import logging
 import threading
-from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from deeptag.jobs.workers import WorkerPool
 from deeptag.storage import masters
 from deeptag.storage.blobs import BlobStore
 from deeptag.storage.images import StoredPicture
+from deeptag.storage.memory import Memory
 
 LARGEST_SIDE = 4096
 IN_A_QUEUE = 6
@@ -52,8 +52,7 @@ class Renditions:
         self._settings, self._blobs, self._pool = settings, blobs, pool
         # Apart, so that the visitors of a public link cannot crowd out the curators.
         self._with_keys, self._public = _Queue(), _Queue()
-        self._kept: OrderedDict[str, bytes] = OrderedDict()
-        self._keeping = threading.Lock()
+        self._kept = Memory[bytes](_KEPT_BYTES)
 
     def of(self, picture: StoredPicture, side: int) -> Rendition:
         return self._made(picture, side, self._with_keys)
@@ -69,15 +68,15 @@ class Renditions:
         from deeptag.imaging.renditions import longer_side
 
         name = name_of(picture, side)
-        if jpeg := self._recall(name):
+        if jpeg := self._kept.get(name):
             return Rendition(name, jpeg)
         preview = self._preview(picture, side)
         if longer_side(preview.jpeg) >= min(side, max(picture.width or 0, picture.height or 0)):
             return Rendition(name, preview.jpeg)
         with queue.turn():
             # Whoever was ahead may have asked for the same.
-            if jpeg := self._recall(name) or self._decoded(picture, side):
-                self._keep(name, jpeg)
+            if jpeg := self._kept.get(name) or self._decoded(picture, side):
+                self._kept.put(name, jpeg, len(jpeg))
         return Rendition(name, jpeg) if jpeg else preview
 
     def _preview(self, picture: StoredPicture, side: int) -> Rendition:
@@ -98,15 +97,3 @@ class Renditions:
         except DeepTagError as error:
             log.warning("image %d is shown by its preview: %s", picture.image_id, error)
             return None
-
-    def _recall(self, name: str) -> bytes | None:
-        with self._keeping:
-            if name in self._kept:
-                self._kept.move_to_end(name)
-            return self._kept.get(name)
-
-    def _keep(self, name: str, jpeg: bytes) -> None:
-        with self._keeping:
-            self._kept[name] = jpeg
-            while sum(map(len, self._kept.values())) > _KEPT_BYTES:
-                self._kept.popitem(last=False)

@@ -1,6 +1,5 @@
 """The images that recent filters keep, so that a search need not list them again."""
 
-import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +9,7 @@ from deeptag.core.arrays import Ids
 from deeptag.core.filters import Filter
 from deeptag.storage import filtering, images, tables
 from deeptag.storage.catalogue import View
+from deeptag.storage.memory import Memory
 from deeptag.storage.prepared import Prepared
 from deeptag.storage.statements import among, json_list
 
@@ -35,8 +35,7 @@ class Matching:
 
 class Matches:
     def __init__(self) -> None:
-        self._kept: dict[_Key, Matching] = {}
-        self._lock = threading.Lock()
+        self._kept = Memory[Matching](_BYTES_KEPT)
 
     def known(self, view: View, wanted: Filter) -> Matching | None:
         """If they can be had without listing them all. They may be those of a later change than the view's."""
@@ -58,16 +57,8 @@ class Matches:
 
     def _keep(self, key: _Key, image_ids: Ids, view: View) -> Matching:
         image_ids.flags.writeable = False
-        made = Matching(image_ids, view.last_change)
-        with self._lock:
-            self._kept.pop(key, None)
-            self._kept[key] = made
-            while len(self._kept) > _FILTERS_KEPT or (len(self._kept) > 1 and self._bytes() > _BYTES_KEPT):
-                del self._kept[next(iter(self._kept))]
-        return made
-
-    def _bytes(self) -> int:
-        return sum(len(key[2]) + kept.image_ids.nbytes for key, kept in self._kept.items())
+        size = max(len(key[2]) + image_ids.nbytes, _BYTES_KEPT // _FILTERS_KEPT)
+        return self._kept.put(key, Matching(image_ids, view.last_change), size)
 
 
 def _key(view: View, wanted: Filter) -> _Key:

@@ -11,6 +11,7 @@ from deeptag.search.verification.candidates import NEIGHBOURS, WORD_NEIGHBOURS
 from deeptag.storage import images
 from deeptag.storage.catalogue import View
 from deeptag.storage.images import StoredPicture
+from deeptag.storage.memory import Memory
 from deeptag.storage.spaces import Space
 
 _COLLECTIONS_CACHED = 8
@@ -42,7 +43,7 @@ class _CachedWords:
 class Candidates:
     def __init__(self, indexes: Indexes) -> None:
         self._indexes = indexes
-        self._words: dict[int, _CachedWords] = {}
+        self._words = Memory[_CachedWords](_COLLECTIONS_CACHED)
         self._lock = threading.Lock()
 
     def of(
@@ -71,7 +72,7 @@ class Candidates:
             cached.base.contents
         ):
             with self._lock:
-                self._words.pop(view.id, None)
+                self._words.forget(view.id)
             self._current_words(view)
 
     def _by_cosine(
@@ -101,12 +102,9 @@ class Candidates:
 
     def _current_words(self, view: View) -> _CachedWords:
         with self._lock:
-            cached = self._words.pop(view.id, None)
+            cached = self._words.get(view.id)
             if cached is None or cached.change < view.last_change:
-                cached = _refreshed(view, cached)
-            self._words[view.id] = cached
-            if len(self._words) > _COLLECTIONS_CACHED:
-                del self._words[next(iter(self._words))]
+                cached = self._words.put(view.id, _refreshed(view, cached))
             return cached
 
 
