@@ -13,11 +13,12 @@ import numpy as np
 import sqlalchemy as sa
 
 from benchmarks.search.vectors import PIECE, Grown, unit
+from deeptag.core.duplicates import METHOD
 from deeptag.core.scope import ADMINISTRATOR
 from deeptag.core.tags import TagSpec
 from deeptag.imaging.formats import IMAGE_SUFFIXES
 from deeptag.search.duplicates import records
-from deeptag.search.duplicates.findings import METHOD, Finding
+from deeptag.search.duplicates.findings import Finding
 from deeptag.storage import images, spaces, tables, tags, vectors
 from deeptag.storage.backups import CATALOGUE_FILE
 from deeptag.storage.catalogue import Catalogue

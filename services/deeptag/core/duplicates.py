@@ -10,6 +10,9 @@ from deeptag.core.collections import CollectionName
 from deeptag.core.fields import Id, Label, Record, Request
 from deeptag.core.images import ImageRef, Picture
 
+METHOD = 1
+"""Raise it when fingerprints or verdicts change: what an earlier method found is then worked out again."""
+
 Relation = Literal["identical", "copy", "another_shot"]
 Verdict = Literal["same", "not_duplicate"]
 

@@ -4,17 +4,25 @@ from collections.abc import Collection, Iterator
 
 import sqlalchemy as sa
 
+from deeptag.core.duplicates import METHOD
 from deeptag.storage.catalogue import View
 from deeptag.storage.images import CURRENT
 from deeptag.storage.tables import decisions, images, matches, pictures, swept
 
 
-def all_swept(view: View, image_ids: Collection[int]) -> bool:
-    marked = sa.exists().where(
-        swept.c.image_id == images.c.id, swept.c.against_id == view.id, swept.c.version == images.c.version
+def swept_against(collection_id: int) -> sa.Exists:
+    """The condition on `images` for having been compared with that collection, by the present method."""
+    return sa.exists().where(
+        swept.c.image_id == images.c.id,
+        swept.c.against_id == collection_id,
+        swept.c.version == images.c.version,
+        swept.c.method == METHOD,
     )
+
+
+def all_swept(view: View, image_ids: Collection[int]) -> bool:
     waiting = sa.select(images.c.id).select_from(CURRENT)
-    waiting = waiting.where(view.visible, pictures.c.sha256.is_not(None), ~marked)
+    waiting = waiting.where(view.visible, pictures.c.sha256.is_not(None), ~swept_against(view.id))
     return set(view.connection.scalars(waiting)).isdisjoint(image_ids)
 
 

@@ -136,4 +136,4 @@ def tag_cluster(edit: Edit, run_id: int, cluster: int, tag: TagSpec) -> Retagged
     if not image_ids:
         raise Conflict(f"no image of cluster {cluster} has been accepted; review it first")
     edited = tags.change_many(edit, image_ids, [tag], [])
-    return Retagged(edited=edited, change=edit.change if edited else None)
+    return tags.retagged(edit, edited)

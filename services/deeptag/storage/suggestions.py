@@ -150,7 +150,7 @@ def decide(edit: Edit, decisions: SuggestionDecisions) -> Retagged:
         edit.connection.execute(
             these.values(status=status, by=None if status == "open" else edit.scope.holder, at=now())
         )
-    return Retagged(edited=edited, change=edit.change if edited else None)
+    return tags.retagged(edit, edited)
 
 
 def _listed(view: View, status: Status, *columns: Any) -> sa.Select[*tuple[Any, ...]]:

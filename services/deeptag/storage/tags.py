@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from deeptag.core.errors import NotFound
 from deeptag.core.fields import Page
+from deeptag.core.tagging import Retagged
 from deeptag.core.tags import SEPARATOR, ImageTag, Tag, TagCount, TagEdit, TagSpec
 from deeptag.core.tags import folded_facet as folded_facet
 from deeptag.core.tags import folded_path as folded_path
@@ -115,6 +116,10 @@ def change_many(
         add=set(itertools.product(image_ids, wanted)),
         remove=set(itertools.product(image_ids, unwanted)),
     )
+
+
+def retagged(edit: Edit, edited: int) -> Retagged:
+    return Retagged(edited=edited, change=edit.change if edited else None)
 
 
 def undo(edit: Edit, number: int) -> int:

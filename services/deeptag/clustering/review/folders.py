@@ -10,14 +10,13 @@ from typing import get_args
 from deeptag.clustering.review.export_root import CLUSTER_FOLDER, REJECTED_FOLDER, within_export
 from deeptag.core.errors import InvalidInput
 from deeptag.core.reviews import FolderReview, Pass, Reason, RecordedFolders
-from deeptag.imaging.formats import IMAGE_SUFFIXES
+from deeptag.imaging.formats import IMAGE_SUFFIXES, is_litter
 from deeptag.storage import reviews, runs
 from deeptag.storage.catalogue import Edit
 
 # A file manager may have added " copy" or " (2)".
 _MEMBER_NAME = re.compile(r".*__(\d{1,15})(\D.*)?", re.ASCII | re.DOTALL)
 _REASONS: dict[str, Reason] = {reason: reason for reason in get_args(Reason)}
-_SYSTEM_NAMES = (".", "@eaDir", "__MACOSX", "$RECYCLE")
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ def record(edit: Edit, run_id: int, request: FolderReview) -> RecordedFolders:
 def _pictures(paths: Iterable[PurePosixPath]) -> Iterator[_File]:
     for path in paths:
         if path.suffix.lower() in IMAGE_SUFFIXES and not any(
-            part.startswith(_SYSTEM_NAMES) for part in path.parts
+            part.startswith(".") or is_litter(part) for part in path.parts
         ):
             named = _MEMBER_NAME.fullmatch(path.stem)
             yield _File(path, int(named[1]) if named else None)

@@ -39,7 +39,7 @@ def retag_images(services: Services, caller: Caller, name: Name, request: Retagg
         edited = tags.change_many(
             edit, images.matching_ids(edit, request.filter), request.add, request.remove
         )
-        return Retagged(edited=edited, change=edit.change if edited else None)
+        return tags.retagged(edit, edited)
 
 
 @router.post("/collections/{name}/tag-audits", status_code=202)

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-METHOD = 1
-"""Raise it when fingerprints or verdicts change: what an earlier method found is then worked out again."""
+from deeptag.search.verification.turns import rotation_back
 
 Fractions = tuple[float, float, float, float]
 """x, y, width and height, as shares of a picture's width and height."""
@@ -27,7 +26,7 @@ class Finding:
     more_in_b: bool = False
 
     def swapped(self) -> "Finding":
-        rotation = self.rotation if self.mirrored or self.rotation in (0, 180) else -self.rotation
+        rotation = rotation_back(self.rotation, self.mirrored)
         sides = {
             "box_a": self.box_b,
             "box_b": self.box_a,

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from deeptag.search.duplicates.findings import METHOD, Finding
+from deeptag.core.duplicates import METHOD
+from deeptag.search.duplicates.findings import Finding
 from deeptag.storage import images, reclaiming
 from deeptag.storage.blobs import BlobStore
 from deeptag.storage.catalogue import Edit, View
+from deeptag.storage.duplicate_links import swept_against
 from deeptag.storage.images import CURRENT, StoredPicture
 from deeptag.storage.statements import batches, upsert_all
 from deeptag.storage.tables import fingerprints, matches, pictures, swept
@@ -77,13 +79,8 @@ def first_of_each_content(view: View, digests: Iterable[str] | None = None) -> d
 
 
 def unswept(view: View, against: View) -> list[StoredPicture]:
-    marked = sa.exists().where(
-        swept.c.image_id == image_table.c.id,
-        swept.c.against_id == against.id,
-        swept.c.version == image_table.c.version,
-        swept.c.method == METHOD,
-    )
-    return sorted(images.current_pictures(view, HAS_PICTURE, ~marked), key=lambda picture: picture.image_id)
+    waiting = images.current_pictures(view, HAS_PICTURE, ~swept_against(against.id))
+    return sorted(waiting, key=lambda picture: picture.image_id)
 
 
 def mark_swept(edit: Edit, against_id: int, done: Sequence[StoredPicture]) -> None:

@@ -11,6 +11,7 @@ from deeptag.search.verification.edges import CELL
 from deeptag.search.verification.evidence import Evidence, closer_looks, glances
 from deeptag.search.verification.fingerprint import Fingerprint
 from deeptag.search.verification.geometry import Points, area, inverse, mirroring_and_rotation, moved
+from deeptag.search.verification.turns import rotation_back
 from deeptag.search.verification.verdict import Relation
 from deeptag.search.verification.warping import bowed, flowed
 
@@ -34,7 +35,7 @@ class Match:
 
     def swapped(self) -> "Match":
         """The same match, told from b to a."""
-        rotation = self.rotation if self.mirrored or self.rotation in (0, 180) else -self.rotation
+        rotation = rotation_back(self.rotation, self.mirrored)
         return replace(self, rotation=rotation, scale=1 / self.scale, box_a=self.box_b, box_b=self.box_a)
 
 
