@@ -20,7 +20,7 @@ def main(files, scratch, models, pytorch_count):
     save_seeded_vgg19(scratch / "vgg19.safetensors")
     click.echo("photos a second   PyTorch (batch)   deeptag   ratio   peak MB")
     for model in models:
-        theirs, batch = pytorch_pipeline.best_rate(model, files[:pytorch_count])
+        before, batch = pytorch_pipeline.best_rate(model, files[:pytorch_count])
         # Builds the model, as the first use on a machine does once.
         timed(
             "collections",
@@ -34,6 +34,10 @@ def main(files, scratch, models, pytorch_count):
         where = {"data": scratch / model, "weights_dir": scratch}
         added = timed("add", "photos", folder, "--model", model, **where)
         assert added.answer["added"] == len(files)
+        # On both sides of the import, since a machine's speed drifts.
+        after, _ = pytorch_pipeline.best_rate(model, files[: 3 * pytorch_count], [batch])
+        theirs = (before + after) / 2
+        click.echo(f"{model}: PyTorch did {before:.2f} before and {after:.2f} after", err=True)
         _report(model, theirs, batch, len(files) / added.seconds, max(added.megabytes, default=0))
         if model == DEFAULT_BACKBONE:
             swept = timed("duplicates", "photos", **where)

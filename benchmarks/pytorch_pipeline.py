@@ -23,7 +23,7 @@ class Photos(torch.utils.data.Dataset):
         return self.transform(Image.open(self.files[place]).convert("RGB"))
 
 
-def best_rate(model, files):
+def best_rate(model, files, sizes=BATCH_SIZES):
     """Photos a second at the best batch size, and that size. Importing PyTorch and loading the network are free."""
     backbone = BACKBONES[model]
     network, mean, deviation = original_network(backbone)
@@ -34,7 +34,7 @@ def best_rate(model, files):
     rates = {}
     with torch.inference_mode():
         network(torch.zeros(1, 3, side, side))
-        for size in BATCH_SIZES:
+        for size in sizes:
             started = time.perf_counter()
             for batch in torch.utils.data.DataLoader(
                 Photos(files, transform), batch_size=size, num_workers=2
