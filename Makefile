@@ -14,7 +14,7 @@ export PHOTOS CLASSES DATASETS
 # The tests start hundreds of processes, each of which would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test-tools test stack test-stack test-deploy lint stubs
+.PHONY: run test-tools test test-product test-commands stack test-stack test-deploy lint stubs
 .PHONY: bench bench-import bench-search bench-load bench-rivals bench-clustering bench-interfaces bench-stack bench-quality
 
 run: need-PHOTOS $(VENV)/installed
@@ -24,8 +24,14 @@ test-tools: $(DEV_READY)
 	.ci/install-browser
 	.ci/install-exiftool
 
-test: test-tools
-	$(PYTEST) --ignore tests/stack --ignore tests/deploy
+# In two parts, which `make --jobs` runs side by side.
+test: test-product test-commands
+
+test-product: test-tools
+	$(PYTEST) --ignore tests/stack --ignore tests/deploy --ignore tests/cli
+
+test-commands: test-tools
+	$(PYTEST) tests/cli
 
 stack: $(DEV_READY)
 	stack/install

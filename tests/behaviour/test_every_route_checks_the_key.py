@@ -145,6 +145,7 @@ def walk(gateway, http, client, made, folder, site, tmp_path):
     picture = ("a.jpg", (tmp_path / "copy.jpg").read_bytes())
     files = {
         "import_sheet": ("a.csv", b"filename,year\ncopy.jpg,1962\n"),
+        "read_labels": ("labels.csv", b"filename,label\ncopy.jpg,Stupa\n"),
         "load_vocabulary": ("more.csv", THESAURUS),
         "import_iiif_file": ("a.json", json.dumps({"type": "Manifest", "items": []})),
     }
