@@ -9,7 +9,7 @@ import numpy as np
 
 from deeptag.core.geometry import usable
 from deeptag.ingestion.vector_file import VectorFile
-from deeptag.jobs.running import JobStopped, RunningJob
+from deeptag.jobs.running import RunningJob
 from deeptag.storage import tables, vectors
 from deeptag.storage.catalogue import View
 from deeptag.storage.spaces import Space
@@ -52,8 +52,6 @@ class HeadStart:
     def _blocks(self, file: VectorFile) -> Iterator[vectors.Block]:
         next_id, step = self._first_id, _NUMBERS_AT_ONCE // file.vectors.shape[1]
         for start in range(0, len(file.filenames), step):
-            if self._given_up.is_set():
-                raise JobStopped
             block = file.rows(slice(start, start + step))
             if len(block := block[usable(block)]):
                 yield vectors.Block(next_id + np.arange(len(block)), np.ones(len(block), np.int64), block)

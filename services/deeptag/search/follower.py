@@ -45,7 +45,8 @@ class Follower:
             if self._index is None and (snapshot := self._snapshots.load(self.space)):
                 self._index, self.change = snapshot
             if self._index is None:
-                self._index, self.change = self._built(vectors.for_index(view, self.space)), view.last_change
+                self._index = self._built(vectors.for_index(view, self.space), self._checkpoint)
+                self.change = view.last_change
             elif self.change < view.last_change:
                 self._replay(self._index, view, self.change)
                 self.change = view.last_change
@@ -72,7 +73,7 @@ class Follower:
         self, coming: Iterable[vectors.Block], checkpoint: Callable[[], None]
     ) -> Callable[[int], None]:
         """Long work too. Returns what puts the index to use, given the change that left the space just so."""
-        return partial(self._switch_to, self._trained(self._built(coming), checkpoint))
+        return partial(self._switch_to, self._trained(self._built(coming, checkpoint), checkpoint))
 
     def save_if_worth_it(self) -> None:
         with self._lock.read_lock():
@@ -85,7 +86,7 @@ class Follower:
 
     def _start_afresh(self) -> None:
         with self._catalogue.view(ADMINISTRATOR, self.space.collection_id) as first:
-            index = self._built(vectors.for_index(first, self.space))
+            index = self._built(vectors.for_index(first, self.space), self._checkpoint)
         self._switch_to(self._trained(index, self._checkpoint), first.last_change)
 
     def _trained(self, index: "VectorIndex", checkpoint: Callable[[], None]) -> "VectorIndex":
@@ -100,12 +101,12 @@ class Follower:
             self._index, self.change = index, view.last_change
             self._unsaved += _VECTORS_WORTH_A_SNAPSHOT
 
-    def _built(self, blocks: Iterable[vectors.Block]) -> "VectorIndex":
+    def _built(self, blocks: Iterable[vectors.Block], checkpoint: Callable[[], None]) -> "VectorIndex":
         # FAISS is imported on first use, since most commands never search.
         from deeptag.search.index import VectorIndex
 
         index = VectorIndex.empty(self.space.dimension, self._snapshots.scratch)
-        self._add(index, blocks)
+        self._add(index, blocks, checkpoint)
         return index
 
     def _replay(self, index: "VectorIndex", view: View, since: int) -> None:
@@ -114,10 +115,12 @@ class Follower:
         before = len(index)
         index.remove(changed)
         self._unsaved += before - len(index)
-        self._add(index, vectors.for_index(view, self.space, changed))
+        self._add(index, vectors.for_index(view, self.space, changed), self._checkpoint)
 
-    def _add(self, index: "VectorIndex", blocks: Iterable[vectors.Block]) -> None:
+    def _add(
+        self, index: "VectorIndex", blocks: Iterable[vectors.Block], checkpoint: Callable[[], None]
+    ) -> None:
         for block in blocks:
             index.add(block.image_ids, block.vectors)
             self._unsaved += len(block.image_ids)
-            self._checkpoint()
+            checkpoint()
